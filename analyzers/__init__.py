@@ -1,0 +1,1 @@
+"""Turn a Run into a Diagnosis. Pure functions, no input or output."""

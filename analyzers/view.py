@@ -1,0 +1,152 @@
+"""A run seen through one window, with its topology joined. Every rule reads this."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from narrows.analyzers.diagnosis import Direction
+from narrows.model.inventory import Nic
+from narrows.model.metrics import ALL
+from narrows.model.run import Run
+from narrows.model.table import Basis, Window
+
+CPU_STATES = ("user", "system", "irq", "softirq", "iowait", "steal", "idle")
+
+
+def _empty() -> "pd.Series[float]":
+    return pd.Series([], index=pd.Index([], dtype=str), dtype=float)
+
+
+class View:
+    def __init__(self, run: Run, window: Window | None) -> None:
+        self.run = run
+        self.inventory = run.inventory
+        self.window = window
+        self._means: dict[str, pd.Series[float]] = {}
+
+    def basis(self, metric: str) -> Basis | None:
+        table = self.run.tables.get(metric)
+        return None if table is None else table.basis
+
+    def any_basis(self, metric: str) -> "pd.Series[float]":
+        """Means by instance, totals since boot included. Check `basis` before trusting them."""
+        if metric not in self._means:
+            table = self.run.tables.get(metric)
+            self._means[metric] = _empty() if table is None else table.mean(self.window)
+        return self._means[metric]
+
+    def amounts(self, metric: str) -> "pd.Series[float]":
+        """What happened during the run, timed or not. Good for shares."""
+        return _empty() if self.basis(metric) == "since-boot" else self.any_basis(metric)
+
+    def rates(self, metric: str) -> "pd.Series[float]":
+        """True rates, or levels."""
+        return self.any_basis(metric) if self.basis(metric) == "timed" else _empty()
+
+    def rate(self, metric: str, instance: str = ALL) -> float | None:
+        value = self.rates(metric).get(instance)
+        return None if value is None else float(value)
+
+    def amount(self, metric: str, instance: str = ALL) -> float | None:
+        value = self.amounts(metric).get(instance)
+        return None if value is None else float(value)
+
+    def history(self, metric: str, instances: list[str]) -> "pd.Series[float] | None":
+        """The instances' sum at each sample of the whole run."""
+        frame = self.run.frame(metric)
+        present = [name for name in instances if name in frame.columns]
+        if self.basis(metric) != "timed" or not present:
+            return None
+        return frame[present].sum(axis=1, min_count=1)
+
+    def nic(self, name: str) -> Nic:
+        return self.inventory.nics.get(name) or Nic()
+
+    def rings(self, nic: str, direction: Direction = "rx") -> "pd.Series[float]":
+        """Packets by ring number, on any basis."""
+        return by_number(under(self.any_basis(f"ring.{direction}_packets"), nic))
+
+    @cached_property
+    def cpus(self) -> pd.DataFrame:
+        """A row for each CPU, with a column for each state and one for `busy`.
+
+        Tick counts can alias with a paced load, so the scheduler's clock wins where it exists.
+        """
+        states = {state: by_number(self.amounts(f"cpu.{state}")) for state in CPU_STATES}
+        frame = pd.DataFrame(states, dtype=float).fillna(0.0)
+        working = ["user", "system", "irq", "softirq"]
+        ticked = frame[working].sum(axis=1)
+        frame["busy"] = ticked
+        scheduled = by_number(self.amounts("cpu.scheduled")).reindex(frame.index).clip(0, 1)
+        # The scheduler's clock omits interrupts that arrive while a CPU idles.
+        interrupts = frame["irq"] + frame["softirq"]
+        frame["busy"] = scheduled.where(scheduled.notna(), ticked)
+        frame["busy"] = np.maximum(frame["busy"], interrupts.where(ticked >= scheduled, 0.0))
+        frame[working] = frame[working].mul((frame["busy"] / ticked).where(ticked > 0, 0), axis=0)
+        return frame
+
+    @cached_property
+    def cpu_count(self) -> int | None:
+        known = max(len(self.cpus), len(self.inventory.cpus), self.inventory.cpu_count or 0)
+        return known or None
+
+    @cached_property
+    def interrupts(self) -> pd.DataFrame:
+        """Interrupts on any basis, as rows of `irq`, `cpu` and `count`."""
+        counts = self.any_basis("irq.count")
+        rows = [
+            (irq, int(cpu), count)
+            for (irq, _, cpu), count in zip(
+                (str(key).rpartition("/") for key in counts.index), counts, strict=True
+            )
+            if cpu.isdecimal() and count > 0
+        ]
+        return pd.DataFrame(rows, columns=["irq", "cpu", "count"])
+
+    def nic_interrupts(self, nic: str) -> pd.DataFrame:
+        own = [key for key, irq in self.inventory.irqs.items() if irq.device == nic]
+        return self.interrupts[self.interrupts["irq"].isin(own)]
+
+    def ring_cpus(self, nic: str) -> dict[int, int]:
+        """The CPU that does most of each receive ring's work."""
+        found: dict[int, int] = {}
+        for irq in self.inventory.irqs.values():
+            placed = irq.effective or irq.affinity
+            receives = irq.device == nic and irq.direction != "tx"
+            if receives and irq.ring is not None and len(placed) == 1:
+                found[irq.ring] = placed[0]
+        seen = self.nic_interrupts(nic).sort_values("count")
+        for key, cpu in zip(seen["irq"], seen["cpu"], strict=True):
+            irq = self.inventory.irqs[key]
+            if irq.ring is not None and irq.direction != "tx":
+                found[irq.ring] = int(cpu)
+        for ring, thread in self.nic(nic).ring_threads.items():
+            if (home := self.thread_cpu(thread)) is not None:
+                found[ring] = home
+        return found
+
+    def thread_cpu(self, thread: str) -> int | None:
+        """Where a thread was most often seen."""
+        known = self.inventory.threads.get(thread)
+        if known and len(known.affinity) == 1:
+            return known.affinity[0]
+        table = self.run.tables.get("thread.last_cpu")
+        if table is None or thread not in table.values.columns:
+            return None
+        seen = table.values[thread][table.weights(self.window) > 0].dropna()
+        return int(seen.mode().iloc[0]) if len(seen) else None
+
+
+def under(values: "pd.Series[float]", prefix: str) -> "pd.Series[float]":
+    """The instances named PREFIX/rest, keyed by the rest."""
+    start = prefix + "/"
+    keep = np.array([str(key).startswith(start) for key in values.index], dtype=bool)
+    return values[keep].rename(lambda key: str(key)[len(start) :])
+
+
+def by_number(values: "pd.Series[float]") -> "pd.Series[float]":
+    """The instances that are plain numbers, in order."""
+    keep = np.array([str(key).isdecimal() for key in values.index], dtype=bool)
+    numbers = pd.Index([int(key) for key in values.index[keep]], dtype=int)
+    return pd.Series(values.to_numpy()[keep], index=numbers, dtype=float).sort_index()

@@ -1,0 +1,1 @@
+"""narrows names the resource that limited a load run."""

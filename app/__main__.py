@@ -1,0 +1,5 @@
+import sys
+
+from narrows.cli import main
+
+sys.exit(main())

@@ -1,0 +1,185 @@
+"""What a host is made of and how it is set. None, or an empty collection, means not known."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass
+class Cpu:
+    socket: int | None = None
+    core: int | None = None  # unique within its socket
+    node: int | None = None
+
+
+@dataclass
+class Nic:
+    driver: str | None = None
+    pci: str | None = None  # key of Inventory.pci
+    node: int | None = None
+    speed: float | None = None  # bit/s, as reported
+    max_speed: float | None = None  # the fastest mode that the port supports
+    mtu: int | None = None
+    max_mtu: int | None = None
+    mac: str | None = None
+    addresses: list[str] = field(default_factory=list)
+    virtual: bool = False  # no wire behind it (loopback, veth, virtio): `speed` is no ceiling
+    lower: list[str] = field(default_factory=list)  # bond members, or the ports under a VLAN
+    bond_mode: str | None = None
+    bond_hash: str | None = None
+    features: dict[str, bool] = field(default_factory=dict)  # long names, as `ethtool -k` prints
+    fixed_features: list[str] = field(default_factory=list)
+    channels: dict[str, int] = field(default_factory=dict)  # rx, tx, combined
+    max_channels: dict[str, int] = field(default_factory=dict)
+    ring_sizes: dict[str, int] = field(default_factory=dict)  # rx, tx
+    max_ring_sizes: dict[str, int] = field(default_factory=dict)
+    coalescing: dict[str, int] = field(default_factory=dict)  # `ethtool -C` names; on is 1
+    pause: dict[str, bool] = field(default_factory=dict)  # rx, tx, autoneg
+    rss_table: list[int] = field(default_factory=list)
+    rss_fields: dict[str, str] = field(default_factory=dict)  # as {"udp4": "sd"}
+    rps: dict[int, list[int]] = field(default_factory=dict)  # ring to CPUs; [] is off
+    rfs: dict[int, int] = field(default_factory=dict)  # ring to rps_flow_cnt
+    xps: dict[int, list[int]] = field(default_factory=dict)
+    ring_threads: dict[int, str] = field(default_factory=dict)  # ring to its NAPI thread's id
+    control_rings: list[int] = field(default_factory=list)  # RX rings outside the flow hash
+    attributes: dict[str, str] = field(default_factory=dict)  # sysfs, lsattr or driver settings
+
+
+@dataclass
+class Irq:
+    name: str = ""
+    device: str | None = None  # a NIC's or a disk's name
+    pci: str | None = None
+    ring: int | None = None
+    direction: Literal["rx", "tx", "both"] | None = None
+    affinity: list[int] = field(default_factory=list)
+    effective: list[int] = field(default_factory=list)
+
+
+@dataclass
+class PciDevice:
+    """One function. Its link is the one towards the CPU, or for a downstream port, away."""
+
+    role: Literal["endpoint", "root-port", "upstream", "downstream", "other"] = "endpoint"
+    description: str | None = None
+    class_code: int | None = None  # base class and subclass, as 0x0200
+    parent: str | None = None  # the bridge above it
+    node: int | None = None
+    speed: float | None = None  # GT/s
+    width: int | None = None
+    max_speed: float | None = None
+    max_width: int | None = None
+    max_payload: int | None = None  # as set, not as supported
+    max_read_request: int | None = None
+    driver: str | None = None
+    slot: str | None = None
+
+
+@dataclass
+class Disk:
+    model: str | None = None
+    pci: str | None = None
+    rotational: bool | None = None
+    queue_depth: int | None = None
+    scheduler: str | None = None
+    lower: list[str] = field(default_factory=list)  # the disks under a RAID or mapped device
+
+
+@dataclass
+class Dimm:
+    """One slot. `size` is 0 when it is empty."""
+
+    locator: str
+    size: int = 0
+    socket: int | None = None
+    channel: str | None = None
+    type: str | None = None
+    ranks: int | None = None
+    banks: int | None = None
+    speed: float | None = None  # rated MT/s
+    configured_speed: float | None = None
+
+
+@dataclass
+class SocketLink:
+    type: str | None = None  # QPI, UPI, xGMI, HyperTransport
+    far_socket: int | None = None
+    far_end: str | None = None  # where that is not a socket, as "I/O"
+    capacity: float | None = None  # B/s each way, protocol traffic included
+
+
+@dataclass
+class Thread:
+    name: str = ""
+    pid: int | None = None
+    process: str | None = None
+    kernel: bool = False
+    in_load: bool = False  # the recorded command, or a descendant
+    in_collector: bool = False
+    serves_network: bool | None = None  # its process holds a TCP or UDP socket of this namespace
+    affinity: list[int] = field(default_factory=list)
+    cgroup: str | None = None  # key of Inventory.cgroups
+
+
+@dataclass
+class Cgroup:
+    version: int | None = None
+    directory: str | None = None
+    quota: float | None = None  # seconds of CPU in each period; None is unlimited or unknown
+    period: float | None = None
+
+
+@dataclass
+class Flow:
+    protocol: Literal["tcp", "udp"] = "tcp"
+    local: str = ""  # address:port
+    remote: str = ""
+    congestion: str | None = None
+    mss: int | None = None
+    pid: int | None = None
+
+
+@dataclass
+class Qdisc:
+    nic: str = ""
+    kind: str = ""
+    handle: str = ""  # as tc prints it
+    parent: str = "root"
+    rate: float | None = None  # bit/s
+    options: dict[str, float] = field(default_factory=dict)  # by tc's names, in bytes and seconds
+
+
+@dataclass
+class Inventory:
+    hostname: str | None = None
+    os: Literal["linux", "solaris", "aix"] | None = None
+    kernel: str | None = None
+    architecture: str | None = None
+    cpu_model: str | None = None
+    cpu_hz: float | None = None
+    cpu_count: int | None = None  # for sources that give only the number
+    hypervisor: str | None = None
+    entitlement: float | None = None  # processors that a shared partition is promised
+    capped: bool | None = None
+    memory_bytes: int | None = None
+    memory_speed: float | None = None  # MT/s, where no DIMM list gives it
+    memory_channels: int | None = None  # that each socket offers, filled or not
+    memory_ceiling: float | None = None  # B/s for the host, as measured by STREAM or the like
+    cpus: dict[int, Cpu] = field(default_factory=dict)
+    nics: dict[str, Nic] = field(default_factory=dict)
+    irqs: dict[str, Irq] = field(default_factory=dict)
+    pci: dict[str, PciDevice] = field(default_factory=dict)  # by address, as 0000:3b:00.0
+    disks: dict[str, Disk] = field(default_factory=dict)
+    dimms: list[Dimm] = field(default_factory=list)
+    links: dict[str, SocketLink] = field(default_factory=dict)  # by socket/link
+    threads: dict[str, Thread] = field(default_factory=dict)
+    cgroups: dict[str, Cgroup] = field(default_factory=dict)
+    flows: dict[str, Flow] = field(default_factory=dict)
+    qdiscs: dict[str, Qdisc] = field(default_factory=dict)  # by NIC/handle, or NIC/parent
+    # Tunables by their own names (net.core.rmem_max, krlock_enable), and: governor, cmdline,
+    # irqbalance (running or stopped), iommu (off, passthrough, lazy or strict), idle_states
+    # (name:exit latency in µs, for those enabled), and mitigation.NAME.
+    settings: dict[str, str] = field(default_factory=dict)
+
+    def nic(self, name: str) -> Nic:
+        """The entry for a NIC, made if it is new."""
+        return self.nics.setdefault(name, Nic())

@@ -1,0 +1,64 @@
+"""One load run on one host, whatever it was read from."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from narrows.model.inventory import Inventory
+from narrows.model.table import Provenance, Table, Window
+from narrows.model.workload import Load, Profile
+
+
+@dataclass(frozen=True)
+class NotMeasured:
+    what: str
+    why: str
+    how: str
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    format: str | None = None
+    skipped: str | None = None  # the reason, for a file that was not used
+
+
+@dataclass
+class Run:
+    tables: dict[str, Table] = field(default_factory=dict)  # by the names in metrics.METRICS
+    inventory: Inventory = field(default_factory=Inventory)  # as the run began
+    load: Load | None = None
+    load_window: Window | None = None  # when the recorded command ran
+    profile: Profile | None = None
+    started: float | None = None  # Unix time of second 0
+    provenance: Provenance = "recorded"
+    provenance_note: str | None = None  # for a reconstruction: its source, and what was filled in
+    labels: dict[str, str] = field(default_factory=dict)
+    expected_bits_per_second: float | None = None  # what the user had hoped for
+    collector_cpu: float | None = None  # CPUs that narrows and its children used
+    collector_memory: int | None = None  # peak bytes
+    changes: list[str] = field(default_factory=list)  # settings that differed at the end
+    inputs: list[InputFile] = field(default_factory=list)
+    not_measured: list[NotMeasured] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    peers: list["Run"] = field(default_factory=list)  # other hosts, on this run's timeline
+
+    @property
+    def span(self) -> Window | None:
+        """From the first timed sample to the last."""
+        starts, ends = [], []
+        for table in self.tables.values():
+            if table.basis == "timed" and table.aligned and len(table.values):
+                starts.append(table.ends[0] - np.nan_to_num(table.seconds[0]))
+                ends.append(table.ends[-1])
+        return Window(float(min(starts)), float(max(ends))) if ends else None
+
+    def frame(self, metric: str) -> pd.DataFrame:
+        """A metric's samples: time down, instances across. Empty if it was not measured."""
+        table = self.tables.get(metric)
+        return pd.DataFrame() if table is None else table.values
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

@@ -1,0 +1,1 @@
+"""Turn a capture, or another tool's output, into a Run."""

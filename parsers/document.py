@@ -1,0 +1,14 @@
+"""What a format's parser is given."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Document:
+    """One tool's output: a whole file, or one command's part of a transcript."""
+
+    name: str  # for messages
+    text: str  # decoded, with LF line ends, and without colour codes, quoting or fences
+    command: tuple[str, ...] = ()  # from the prompt or a sosreport's file name, without sudo
+    device: str | None = None  # the interface that the command or the file's name gives
+    taken_at: float | None = None  # wall-clock seconds, from a `date` line

@@ -1,0 +1,1 @@
+"""Show a Diagnosis: terminal, JSON, HTML and PDF."""
