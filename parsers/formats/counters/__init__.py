@@ -1,0 +1,1 @@
+"""Hardware counter, profile and lock tools."""
