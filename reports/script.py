@@ -1,0 +1,87 @@
+"""The fixes and their undo as a POSIX shell script, for a person to review."""
+
+import shlex
+import textwrap
+
+from narrows.analyzers.diagnosis import Diagnosis, Finding
+from narrows.model.units import number
+
+_USAGE = """\
+#
+#   sh FILE               list the fixes; changes nothing
+#   sh FILE apply NAME    apply one fix
+#   sh FILE undo NAME     put back the values that the run had
+#
+# Thread and interrupt numbers are those of the run. A restart or a reboot changes them."""
+
+
+def render_script(diagnosis: Diagnosis) -> str:
+    host = diagnosis.run.inventory.hostname or "the measured host"
+    lines = [
+        "#!/bin/sh",
+        *_comment(f"Fixes from narrows for {host}. Read them before running any, as root."),
+        *_comment(f"Verdict: {diagnosis.verdict.summary}"),
+        _USAGE,
+    ]
+    runnable: dict[str, int] = {}
+    for index, finding in enumerate(diagnosis.findings, 1):
+        lines += ["", *_description(finding)]
+        if finding.commands and finding.undo:
+            runnable[_name(finding)] = index
+            lines += _function(f"apply_{index}", finding.commands, "|| return")
+            # One setting that cannot be put back must not strand the rest.
+            lines += _function(f"undo_{index}", finding.undo, "|| status=1")
+        elif finding.commands:
+            lines += _comment("Left as a comment, since the input does not say how to undo it:")
+            lines += [f"#   {_one_line(command)}" for command in finding.commands]
+    return "\n".join([*lines, "", *_dispatch(runnable, diagnosis.findings)]) + "\n"
+
+
+def _name(finding: Finding) -> str:
+    return _one_line(f"{finding.host}:{finding.id}" if finding.host else finding.id)
+
+
+def _one_line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(_one_line(text), 96, break_long_words=False)]
+
+
+def _description(finding: Finding) -> list[str]:
+    gain = " to ".join(f"x{number(end)}" for end in finding.gain) if finding.gain else "unknown"
+    parts = [
+        ("Host", finding.host),
+        ("Measured", finding.measured),
+        ("Why", finding.why),
+        ("Gain", f"{gain if finding.helps_now else 'will not help now'}. {finding.assumptions}"),
+        *(("By hand", step) for step in finding.steps),
+        ("Risk", finding.risk),
+        ("To make it last", finding.persist),
+        ("Watch", finding.watch),
+    ]
+    lines = _comment(f"---- {_name(finding)}: {finding.title}")
+    return lines + [line for label, text in parts if text for line in _comment(f"{label}: {text}")]
+
+
+def _function(name: str, commands: list[str], on_failure: str) -> list[str]:
+    return [f"{name}() {{", *(f"    {command} {on_failure}" for command in commands), "}"]
+
+
+def _dispatch(runnable: dict[str, int], findings: list[Finding]) -> list[str]:
+    lines = ["status=0", 'case "$#:${1-}:${2-}" in']
+    for name, index in runnable.items():
+        for action in ("apply", "undo"):
+            lines.append(f"{shlex.quote(f'2:{action}:{name}')}) {action}_{index} || status=1 ;;")
+    listing = [f"  {name}: {findings[index - 1].title}" for name, index in runnable.items()]
+    heading = "usage: sh FILE apply|undo NAME" if runnable else "No finding here has commands."
+    return [
+        *lines,
+        "*)",
+        *(f"    printf '%s\\n' {shlex.quote(_one_line(line))}" for line in [heading, *listing]),
+        '    [ "$#" -eq 0 ] || status=2',
+        "    ;;",
+        "esac",
+        'exit "$status"',
+    ]
