@@ -1,0 +1,1 @@
+"""Load tools: what each says that it delivered, and what it was asked to offer."""

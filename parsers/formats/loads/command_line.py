@@ -1,0 +1,91 @@
+"""Find a load tool's own options in a command, behind whatever wraps it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+_SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "ash", "ssh", "su"}
+_SEPARATORS = set("();<>|&")
+_PREFIX_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+_AMOUNT = re.compile(r"(\d{1,20}(?:\.\d*)?(?:e\+?\d{1,2})?|\.\d+)([kmgt]?)(?:i?b)?", re.I)
+
+
+@dataclass(frozen=True)
+class Options:
+    pairs: tuple[tuple[str, str], ...]  # names without dashes; a switch has the value ""
+
+    def get(self, *names: str) -> str | None:
+        """The last value given under any of the names."""
+        return next((value for name, value in reversed(self.pairs) if name in names), None)
+
+    def has(self, *names: str) -> bool:
+        return self.get(*names) is not None
+
+
+def program_name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1].removesuffix(".exe")
+
+
+def flat_words(command: Sequence[str]) -> Iterator[str]:
+    """The command's words, with the scripts handed to a shell split into theirs."""
+    in_shell = False
+    for word in command:
+        if in_shell and re.search(r"\s", word):
+            lexer = shlex.shlex(word.replace("\n", ";"), posix=True, punctuation_chars=True)
+            lexer.whitespace_split = True
+            try:
+                inner = list(lexer)
+            except ValueError:
+                inner = []
+            yield from flat_words(inner) if inner != [word] else inner
+        else:
+            in_shell = in_shell or program_name(word) in _SHELLS
+            yield word
+
+
+def invocations(command: Sequence[str], program: str) -> list[list[str]]:
+    """The arguments of each call of the program."""
+    calls: list[list[str]] = []
+    inside = False
+    for word in flat_words(command):
+        if word and set(word) <= _SEPARATORS:
+            inside = False
+        elif inside:
+            calls[-1].append(word)
+        elif program_name(word) == program and not word.startswith("-"):
+            calls.append([])
+            inside = True
+    return calls
+
+
+def options_of(command: Sequence[str], program: str, valued: str = "") -> Options | None:
+    """The options of the program's one client call. `valued` lists short ones that take a value.
+
+    None if it is not called, or is called in several ways: no one set describes the run then.
+    """
+    calls = {_parse(words, valued) for words in invocations(command, program)}
+    clients = [call for call in calls if len(calls) == 1 or not call.has("s", "server")]
+    return clients[0] if len(clients) == 1 else None
+
+
+def _parse(words: list[str], valued: str) -> Options:
+    pairs = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        value = "" if following.startswith("-") else following
+        if word.startswith("--"):
+            name, equals, attached = word[2:].partition("=")
+            pairs.append((name, attached if equals else value))
+        elif word.startswith("-"):
+            for position, letter in enumerate(word[1:], start=2):
+                if letter in valued:
+                    pairs.append((letter, word[position:] or value))
+                    break
+                pairs.append((letter, ""))
+    return Options(tuple(pairs))
+
+
+def amount(text: str | None, base: int) -> float | None:
+    """A figure such as 300M, or None if it is something else."""
+    match = _AMOUNT.fullmatch((text or "").strip())
+    return float(match[1]) * base ** _PREFIX_POWERS[match[2].lower()] if match else None

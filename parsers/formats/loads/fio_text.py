@@ -1,0 +1,77 @@
+"""fio's normal output, in the layouts of versions 2 and 3."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.loads import common
+from narrows.parsers.formats.loads.common import FIGURE, SECONDS_IN, figure, find, sum_of, times
+from narrows.parsers.formats.loads.fio_jobs import Job, Transfer, command_options, results_of
+from narrows.parsers.reading import Format, Reading
+
+_JOB = r"\(groupid=(\d{1,6}), jobs=(\d{1,6})\): err=\s*(\d+)"
+_DIRECTION = r"^[ \t]*(read|write|trim|mixed) ?: (?:IOPS|io)="
+_RATE = re.compile(rf"\bbw=({FIGURE})\s*([kmgt]?)i?(B|bit)/s", re.I)
+_OPERATIONS = re.compile(rf"\biops=\s*({FIGURE})([km]?)", re.I)
+
+
+def recognises(document: Document) -> bool:
+    text = document.text
+    # With --output-format=normal,json the JSON says the same, more exactly.
+    return "(groupid=" in text and '"fio version"' not in text and bool(re.search(_JOB, text))
+
+
+def parse(document: Document) -> Reading:
+    options = command_options(document.command)
+    results = []
+    for run in common.split_runs(document.text, r"^[ \t]*Starting \d+ (?:process|thread)"):
+        jobs: dict[str, Job] = {}
+        for block in common.split_runs(run, "^.*" + _JOB):
+            if heading := re.search(rf"^(.*){_JOB}.*?(pid=\d+|$)", block, re.M):
+                # --status-interval reports each job again; the last report covers the run.
+                key = heading[1] + heading[2] + (heading[5] or str(len(jobs)))
+                jobs[key] = _job(heading, block[heading.end() :], options)
+        results += results_of(list(jobs.values()))
+    return common.reading_of(document, "fio", results)
+
+
+def _job(heading: re.Match[str], block: str, options: dict[str, str]) -> Job:
+    cpu = sum_of(find(rf"^\s*cpu\s*:.*\b{name}=#%", block, 0.01) for name in ("usr", "sys"))
+    depth = re.search(r"percentile=.*depth=(\d+)", block)
+    job = Job(int(heading[2]), int(heading[3]), cpu, int(heading[4]) != 0)
+    job.options = options | ({"iodepth": depth[1]} if depth else {})
+    for section in common.split_runs(block, _DIRECTION):
+        name = re.search(_DIRECTION, section, re.M)
+        if name and not (name[1] == "mixed" and job.transfers):
+            transfer = _transfer(name[1].replace("mixed", "read"), section[name.start() :])
+            job.transfers += [transfer] if transfer else []
+    return job
+
+
+def _transfer(direction: str, section: str) -> Transfer | None:
+    line = section.partition("\n")[0]
+    rate, operations = _RATE.search(line), _OPERATIONS.search(line)
+    if not rate or not operations:
+        return None
+    # Version 2 writes KB for 1024 bytes. Version 3 writes KiB, and kB for 1000.
+    binary = "i" + rate[3] in rate[0] or "IOPS=" not in line
+    return Transfer(
+        direction,
+        _scaled(rate, 1024 if binary else 1000) / (8 if rate[3].lower() == "bit" else 1),
+        _scaled(operations, 1000),
+        find(r"(?:/|runt=\s*)#msec", line, 1e-3),
+        _latency(r"^\s*lat \((\w)sec\): min=.*avg=\s*#", section)
+        or _latency(r"^\s*clat \((\w)sec\): min=.*avg=\s*#", section),
+        _latency(r"lat percentiles \((\w)sec\):[^(]*?99[.,]00th=\[\s*#\]", section),
+    )
+
+
+def _scaled(match: re.Match[str], base: int) -> float:
+    return figure(match[1]) * float(base ** " kmgt".index(match[2].lower() or " "))
+
+
+def _latency(pattern: str, section: str) -> float | None:
+    match = re.search(pattern.replace("#", f"({FIGURE})"), section, re.M)
+    return times(figure(match[2]), SECONDS_IN.get(match[1] + "s")) if match else None
+
+
+FORMAT = Format("fio", common.FAMILY, "fio JOB", recognises, parse)

@@ -1,0 +1,77 @@
+"""The rows that iperf 2 and 3 both print: `[ID] START-END sec AMOUNT RATE ...`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from narrows.parsers.formats.loads.common import FIGURE, Interval, figure
+
+_ROW = re.compile(
+    rf"\[\s*(?P<id>\*?\d+|SUM(?:-\d+)?)\](?:\[(?P<role>[TR]X)-[CS]\])?\s*"
+    rf"(?P<start>{FIGURE})\s*-\s*(?P<end>{FIGURE})\s+sec\s+"
+    rf"(?P<amount>{FIGURE})\s+(?P<size>[KMGT]?)Bytes\s+"
+    rf"(?P<rate>{FIGURE})\s+(?P<prefix>[KMGT]?)(?P<unit>bits|Bytes)/sec(?P<rest>.*)"
+)
+_LOSS = re.compile(rf"({FIGURE})\s+ms\s+(-?\d{{1,18}})/\s*(\d{{1,18}})\s+\(")
+# Below this, a printed rate has under three digits (as "0.01 Gbits/sec"), and the amount has more.
+_COARSE = 1.0
+
+
+@dataclass(frozen=True)
+class Row:
+    stream: str
+    role: str
+    start: float
+    end: float
+    bits_per_second: float
+    rest: str
+    jitter: float | None = None
+    lost: int | None = None
+    datagrams: int | None = None
+
+    @property
+    def is_sum(self) -> bool:
+        return self.stream.startswith("SUM")
+
+
+def read_row(line: str) -> Row | None:
+    match = _ROW.search(line)
+    if not match:
+        return None
+    start, end, printed = figure(match["start"]), figure(match["end"]), figure(match["rate"])
+    power = _power(match["prefix"])
+    rate = printed * (1000.0**power if match["unit"] == "bits" else 8 * 1024.0**power)
+    amount = figure(match["amount"])
+    if printed < _COARSE <= amount and end > start:
+        rate = amount * 1024 ** _power(match["size"]) * 8 / (end - start)
+    fields = (match["id"], match["role"] or "", start, end, rate, match["rest"])
+    if loss := _LOSS.search(match["rest"]):
+        return Row(*fields, figure(loss[1]) / 1e3, max(int(loss[2]), 0), int(loss[3]))
+    return Row(*fields)
+
+
+def _power(prefix: str) -> int:
+    return " KMGT".index(prefix or " ")
+
+
+def totals(rows: Iterable[Row]) -> list[Row]:
+    """Rows that add up to the whole: each direction's SUM where it has one, or else its streams."""
+    rows = list(rows)
+    summed = {row.role for row in rows if row.is_sum}
+    return [row for row in rows if row.is_sum or row.role not in summed]
+
+
+def intervals_of(rows: Iterable[Row], offset: float = 0.0, scale: float = 1.0) -> list[Interval]:
+    """One interval for each turn of the streams. A last turn that was cut short is left out."""
+    series: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in totals(rows):
+        series[row.stream, row.role].append(row)
+    return [
+        Interval(
+            offset + turn[0].start,
+            offset + turn[0].end,
+            scale * sum(row.bits_per_second for row in turn),
+        )
+        for turn in zip(*series.values(), strict=False)
+    ]

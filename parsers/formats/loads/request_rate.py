@@ -1,0 +1,33 @@
+"""A line that any load may print: `N requests/s`, or `N requests/s of M offered`."""
+
+import re
+
+from narrows.model.workload import Load
+from narrows.parsers.document import Document
+from narrows.parsers.formats.loads import common
+from narrows.parsers.reading import Format, Reading
+
+_COUNT = r"(\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(\.\d+)?"
+_LINE = re.compile(rf"^[ \t]*{_COUNT} requests/s(?: of {_COUNT} offered)?[ \t]*$", re.M)
+
+
+def recognises(document: Document) -> bool:
+    return " requests/s" in document.text and bool(_LINE.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    results = []
+    # A load may print the line as it goes. The last one is its result.
+    for done, done_fraction, offered, offered_fraction in _LINE.findall(document.text)[-1:]:
+        load = Load(operations_per_second=_count(done + done_fraction))
+        if offered:
+            load.offered_operations_per_second = _count(offered + offered_fraction) or None
+        results.append(common.Result(load))
+    return common.reading_of(document, "load", results)
+
+
+def _count(text: str) -> float:
+    return float(text.replace(",", ""))
+
+
+FORMAT = Format("request rate", common.FAMILY, "any load that prints it", recognises, parse)

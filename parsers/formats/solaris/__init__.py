@@ -1,0 +1,1 @@
+"""The native tools of Solaris and illumos."""

@@ -1,0 +1,131 @@
+"""Read what a recorded load printed, and put it on the run's timeline."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from narrows.model.errors import InputError
+from narrows.model.run import Run
+from narrows.model.table import Table
+from narrows.model.workload import Load
+from narrows.parsers.document import Document
+from narrows.parsers.formats import loads
+from narrows.parsers.formats.loads.command_line import flat_words, program_name
+from narrows.parsers.formats.loads.common import mean_of, sum_of, whole
+from narrows.parsers.reading import Format, Reading
+
+_TOOLS = {name: name for name in ("iperf3", "netperf", "sockperf", "uperf", "fio", "wrk")} | {
+    "iperf": "iperf2",
+    "NPtcp": "NetPIPE",
+}
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Runs that each fill this much of the command's time can only have run side by side.
+_CONCURRENT = 0.6
+# A tool takes up to this long, in seconds, to connect and to close. With more of the command's
+# time left over, something else ran too, and the place of the tool's intervals is not known.
+_SETUP_SECONDS = 3.0
+_ADDED = (
+    "bits_per_second",
+    "offered_bits_per_second",
+    "operations_per_second",
+    "offered_operations_per_second",
+    "packets_per_second",
+    "local_cpu",
+    "peer_cpu",
+)
+
+
+@cache
+def _load_formats() -> tuple[Format, ...]:
+    """Only these are imported, so that reading a capture stays quick."""
+    modules = pkgutil.iter_modules(loads.__path__, loads.__name__ + ".")
+    found = (getattr(importlib.import_module(module.name), "FORMAT", None) for module in modules)
+    return tuple(entry for entry in found if isinstance(entry, Format))
+
+
+def attach_load(
+    run: Run, command: list[str], output: str, started_at: float, exit_status: int | None
+) -> None:
+    """Set `run.load`, whatever the output holds. Set `run.load_window` first, if it is known."""
+    text = re.sub(r"\r\n?", "\n", _COLOUR.sub("", output))
+    readings = _read(run, Document("the load's output", text, tuple(command)))
+    found = [load for reading in readings for load in reading.loads]
+    load = found[0] if len(found) == 1 else _combined(run, found)
+    named = (_TOOLS.get(program_name(word)) for word in flat_words(command))
+    load.tool = load.tool or next(filter(None, named), None)
+    load.command, load.output, load.exit_status = list(command), output, exit_status
+    run.load = load
+    if len(readings) == 1:
+        _add_tables(run, readings[0], started_at, load.tool or "the load")
+
+
+def _read(run: Run, document: Document) -> list[Reading]:
+    readings = []
+    for entry in _load_formats():
+        if not entry.recognises(document):
+            continue
+        try:
+            reading = entry.parse(document)
+        except InputError as error:
+            run.warn(f"The load's own figures are missing: {error.cause}.")
+            continue
+        for warning in reading.warnings:
+            run.warn(warning)
+        if reading.loads:
+            readings.append(reading)
+    return readings
+
+
+def _combined(run: Run, found: Sequence[Load]) -> Load:
+    """Clients that ran side by side add up. Runs one after another have no one figure."""
+    if not found:
+        return Load()
+    window, first = run.load_window, found[0]
+    alike = len({(load.tool, load.protocol) for load in found}) == 1
+    if not (
+        alike and window and all((x.seconds or 0) > _CONCURRENT * window.seconds for x in found)
+    ):
+        run.warn(
+            f"The load printed {len(found)} results, which cannot be added up, so its own "
+            "figures are not used. Record one test at a time."
+        )
+        return Load(tool=first.tool if alike else None)
+    total = replace(first, details={}, latency_p99=None)
+    for name in _ADDED:
+        values = [getattr(load, name) for load in found]
+        setattr(total, name, None if None in values else sum(values))
+    total.streams = sum(load.streams or 1 for load in found)
+    total.retransmits = whole(sum_of(load.retransmits for load in found))
+    total.latency = mean_of((load.latency, load.operations_per_second) for load in found)
+    total.loss = mean_of((load.loss, load.packets_per_second or 1) for load in found)
+    if len({load.direction for load in found}) > 1:
+        total.direction = "both"
+    return total
+
+
+def _add_tables(run: Run, reading: Reading, started_at: float, source: str) -> None:
+    for metric in ("load.bytes", "load.operations"):
+        samples = [s for s in reading.samples if s.metric == metric and s.end and s.seconds]
+        if not samples:
+            continue
+        ends = np.array([sample.end for sample in samples], dtype=float)
+        seconds = np.array([sample.seconds for sample in samples], dtype=float)
+        aligned = True
+        if reading.clock == "wall":
+            # Some tools round their stamp down to the second, but none began before its command.
+            earliest = started_at - (ends[0] - seconds[0])
+            ends += earliest if run.started is None else max(earliest, -run.started)
+        else:
+            if run.load_window:
+                aligned = bool(run.load_window.seconds - ends[-1] <= _SETUP_SECONDS)
+            ends += started_at
+        frame = pd.DataFrame([sample.values for sample in samples], index=ends, dtype=float)
+        run.tables[metric] = Table(
+            frame, seconds, source, provenance=run.provenance, aligned=aligned
+        )
