@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# For output that does not name its interface. Merging renames it where only one NIC can be meant.
+UNNAMED_NIC = "unnamed"
+
 
 @dataclass(frozen=True)
 class Document:
@@ -12,3 +15,7 @@ class Document:
     command: tuple[str, ...] = ()  # from the prompt or a sosreport's file name, without sudo
     device: str | None = None  # the interface that the command or the file's name gives
     taken_at: float | None = None  # wall-clock seconds, from a `date` line
+
+    @property
+    def nic(self) -> str:
+        return self.device or UNNAMED_NIC

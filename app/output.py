@@ -1,0 +1,70 @@
+"""Write a file whole or not at all, and never over another without --force."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from narrows.model.errors import UsageError
+
+
+def check_output(path: str | Path, force: bool = False) -> None:
+    """Refuse an output that cannot be written. Call it before any long work."""
+    target = Path(path)
+    if target.is_dir():
+        raise UsageError(str(path), "this is a folder", "Give the name of a file.")
+    if not target.parent.is_dir():
+        raise UsageError(str(path), "its folder does not exist", "Make the folder first.")
+    if os.path.lexists(target) and not force:
+        raise _exists(path)
+    if target.exists() and not target.is_file():
+        raise UsageError(str(path), "this is a device or a pipe", "Give the name of a file.")
+
+
+def _exists(path: str | Path) -> UsageError:
+    return UsageError(str(path), "this file exists", "Choose another name, or add --force.")
+
+
+@contextmanager
+def whole_file(path: str | Path, force: bool = False, mode: int = 0o666) -> Iterator[Path]:
+    """Yields a draft beside `path`, which takes its place only if the block succeeds."""
+    check_output(path, force)
+    target = Path(path)
+    draft = target.with_name(f".narrows-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
+        if target.is_file():  # a private file stays private when it is replaced
+            draft.chmod(stat.S_IMODE(target.stat().st_mode) | mode & stat.S_IXUSR | stat.S_IWUSR)
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        _publish(draft, target, force)
+    except OSError as error:
+        if error.filename not in (None, str(draft), draft):
+            raise
+        cause = f"it could not be written: {error.strerror or error}"
+        cure = "Check the folder's permissions and free space."
+        raise UsageError(str(path), cause, cure) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _publish(draft: Path, target: Path, force: bool) -> None:
+    if not force:
+        try:
+            # Unlike a rename, a link fails if the name was taken while we worked.
+            os.link(draft, target)
+            return
+        except OSError:
+            if os.path.lexists(target):
+                raise _exists(target) from None
+    os.replace(draft, target)
+
+
+def write_whole(
+    path: str | Path, content: str | bytes, force: bool = False, mode: int = 0o666
+) -> None:
+    with whole_file(path, force, mode) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,35 @@
+"""How much input is accepted. Each limit is far above what a real host produces."""
+
+from narrows.model.errors import LimitError
+from narrows.model.units import size
+
+# A day of `sar -A` at one second on 64 CPUs is about 900 MB; parsing needs several times that.
+TEXT_BYTES = 2**30
+# A large sosreport unpacks to a few GB, most of it logs.
+UNPACKED_BYTES = 16 * 2**30
+# A sosreport holds some tens of thousands of files.
+FILES = 500_000
+# A zip of `sos collect`'s tar of sosreports with compressed sa files is four deep.
+NESTING = 5
+# pcm's CSV for 1,000 CPUs has lines of about 300 kB.
+LINE_BYTES = 16 * 2**20
+# 2,000 interrupts on each of 1,152 CPUs make 2.3 million.
+SERIES = 4_000_000
+# Series times samples, for one metric read from text: 2 GiB as a table.
+CELLS = 2**28
+
+
+def too_large(subject: str, what: str, limit: int) -> LimitError:
+    return LimitError(
+        subject,
+        f"{what} is over the limit of {size(limit)}",
+        "Pass only the files, or the part of the file, that cover the run.",
+    )
+
+
+def too_many(subject: str, what: str, limit: int) -> LimitError:
+    return LimitError(
+        subject,
+        f"it holds more than {limit:,} {what}, which is the limit",
+        "Pass only the files, or the part of the file, that cover the run.",
+    )
