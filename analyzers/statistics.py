@@ -1,0 +1,151 @@
+"""How far a measured figure can be trusted, and whether two of them differ.
+
+The unit of evidence is the run. Its seconds share one placement of threads, one flow hash and
+one set of neighbours, so they understate what a second run would show. All work is on logarithms,
+which makes an error a share of the value.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean, variance
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from narrows.analyzers.diagnosis import Diagnosis
+
+CONFIDENCE = 0.95
+# The standard deviation between identical runs that is assumed until repeats measure it.
+# benchmarks/compare_noise.py checks it against real ones.
+RUN_TO_RUN = 0.06
+# A wire, a shaper or a pacing timer sets a rate far more exactly than a CPU does.
+CLOCKED_RUN_TO_RUN = 0.01
+_CLOCKED_LIMITS = ("line-rate", "rate-limit", "pcie")
+# A paced load that delivers this share of its offer runs at its timer's rate.
+_OFFER_MET = 0.98
+# The assumption counts as this many runs, so that two repeats which agree by luck prove little.
+_ASSUMED_RUNS = 2
+# However long a run is, slow drift leaves it worth no more independent samples than this.
+_MOST_INDEPENDENT = 8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    error: float  # standard error, as a share of the mean
+    freedom: float  # degrees of freedom of that error; infinite when it is assumed
+    runs: int
+
+
+@dataclass(frozen=True)
+class Ratio:
+    value: float
+    low: float
+    high: float
+    basis: str  # where the interval comes from, as a phrase
+
+    @property
+    def significant(self) -> bool:
+        return not self.low <= 1 <= self.high
+
+
+def wander(samples: ArrayLike) -> float:
+    """The relative standard error of one run's mean, allowing for correlated samples."""
+    values = np.asarray(samples, dtype=float)
+    values = values[np.isfinite(values)]
+    if len(values) < 3 or values.mean() <= 0:
+        return 0.0
+    offsets = values / values.mean() - 1
+    energy = float(offsets @ offsets)
+    if energy == 0:
+        return 0.0
+    correlation = max(float(offsets[1:] @ offsets[:-1]) / energy, 0.0)
+    independent = len(values) * (1 - correlation) / (1 + correlation)
+    return math.sqrt(energy / (len(values) - 1) / min(max(independent, 1), _MOST_INDEPENDENT))
+
+
+def estimate(values: Sequence[float | None], assumed: float = RUN_TO_RUN) -> Estimate | None:
+    """From one figure for each run. None if no run has a positive one."""
+    known = [value for value in values if value is not None and math.isfinite(value)]
+    mean = fmean(known) if known else 0.0
+    if mean <= 0:
+        return None
+    if len(known) == 1:
+        return Estimate(mean, assumed, math.inf, 1)
+    freedom = _ASSUMED_RUNS + len(known) - 1
+    seen = variance(value / mean for value in known)
+    pooled = (_ASSUMED_RUNS * assumed**2 + (len(known) - 1) * seen) / freedom
+    return Estimate(mean, math.sqrt(pooled / len(known)), freedom, len(known))
+
+
+def run_noise(runs: Sequence[Diagnosis], clock_counts: bool = True) -> float:
+    """The deviation to expect between runs like these, before looking at their means."""
+    clocked = clock_counts and all(map(_is_clocked, runs))
+    floor = CLOCKED_RUN_TO_RUN if clocked else RUN_TO_RUN
+    return math.sqrt(floor**2 + fmean([wander(_steady_samples(run)) ** 2 for run in runs] or [0]))
+
+
+def throughput_estimate(runs: Sequence[Diagnosis]) -> Estimate | None:
+    return estimate([run.throughput.value for run in runs], run_noise(runs))
+
+
+def ratio(before: Estimate | None, after: Estimate | None) -> Ratio | None:
+    """After over before, with Welch's interval."""
+    if before is None or after is None:
+        return None
+    return mean_ratio([(before, after)])
+
+
+def throughput_ratio(before: Sequence[Diagnosis], after: Sequence[Diagnosis]) -> Ratio | None:
+    """The change between two sets of repeats. Either may hold a single run."""
+    return ratio(throughput_estimate(before), throughput_estimate(after))
+
+
+def mean_ratio(pairs: Sequence[tuple[Estimate, Estimate]]) -> Ratio:
+    """The geometric mean of several ratios.
+
+    Points of one sweep share its hour and its host, so their errors are not taken to cancel.
+    """
+    value = math.exp(fmean(math.log(after.mean / before.mean) for before, after in pairs))
+    margin = fmean(_margin(*pair) for pair in pairs)
+    fewest = min(side.runs for pair in pairs for side in pair)
+    basis = (
+        f"at least {fewest} runs on each side"
+        if fewest > 1
+        else "the variation within each run, plus an assumed variation between runs"
+    )
+    return Ratio(value, value * math.exp(-margin), value * math.exp(margin), basis)
+
+
+def student_t(freedom: float, confidence: float = CONFIDENCE) -> float:
+    """The two-sided quantile, by the Cornish-Fisher series. Within 0.2% from 3 degrees up."""
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+
+
+def _margin(before: Estimate, after: Estimate) -> float:
+    total = before.error**2 + after.error**2
+    doubt = sum(side.error**4 / side.freedom for side in (before, after))
+    return student_t(total**2 / doubt if doubt else math.inf) * math.sqrt(total)
+
+
+def _is_clocked(run: Diagnosis) -> bool:
+    rate = run.throughput
+    met = bool(rate.offered and rate.value and rate.value >= _OFFER_MET * rate.offered)
+    return met or run.verdict.kind in _CLOCKED_LIMITS
+
+
+def _steady_samples(run: Diagnosis) -> ArrayLike:
+    history = run.throughput.history
+    if history is None:
+        return []
+    if run.window is not None:
+        history = history[(history.index > run.window.start) & (history.index <= run.window.end)]
+    return history.to_numpy(dtype=float)

@@ -1,0 +1,52 @@
+"""Sum up the repeats at one point of a sweep."""
+
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean
+
+from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.sweep.result import PointResult
+from narrows.model.sweep import Point
+
+
+def summarise(point: Point, repeats: list[Diagnosis], unit: str) -> PointResult:
+    result = PointResult(point.parameters, repeats=repeats, failures=list(point.failures))
+    if not repeats:
+        return result
+    rates = [rate for run in repeats if (rate := rate_in(run, unit)) is not None]
+    result.throughput = mean(rates)
+    result.spread = (min(rates), max(rates)) if len(rates) > 1 else None
+    loads = [run.run.load for run in repeats if run.run.load]
+    result.latency = mean(load.latency for load in loads)
+    result.latency_p99 = mean(load.latency_p99 for load in loads)
+    result.packets_per_second = mean(run.efficiency.packets_per_second for run in repeats)
+    result.user_share = mean(run.efficiency.user_share for run in repeats)
+    result.system_share = mean(run.efficiency.system_share for run in repeats)
+    result.cycles_per_byte = mean(run.efficiency.cycles_per_byte for run in repeats)
+    result.cycles_estimated = any(run.efficiency.estimated for run in repeats)
+    result.cpu_cost = mean(cpu_cost(run) for run in repeats if run.throughput.unit == unit)
+
+    votes = Counter((run.verdict.kind, run.verdict.host) for run in repeats)
+    choice, result.agreeing = votes.most_common(1)[0]
+    agreeing = [run for run in repeats if (run.verdict.kind, run.verdict.host) == choice]
+    centre = result.throughput or 0
+    result.diagnosis = min(agreeing, key=lambda run: abs((rate_in(run, unit) or 0) - centre))
+    result.limit, result.where = choice[0], result.diagnosis.verdict.where
+    return result
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def rate_in(run: Diagnosis, unit: str) -> float | None:
+    return run.throughput.value if run.throughput.unit == unit else None
+
+
+def cpu_cost(run: Diagnosis) -> float | None:
+    """The share of all CPUs that one unit of throughput takes."""
+    user, system = run.efficiency.user_share, run.efficiency.system_share
+    if user is None or system is None or not run.throughput.value:
+        return None
+    return (user + system) / run.throughput.value
