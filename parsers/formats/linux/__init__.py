@@ -1,0 +1,1 @@
+"""The output of ordinary Linux commands, and files of /proc and /sys."""

@@ -1,0 +1,138 @@
+"""What the Linux formats share: whole lines, repeated snapshots, CPU lists and interface names."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from narrows.model.errors import InputError
+from narrows.model.inventory import Inventory, Nic
+from narrows.parsers.clock import timestamp
+from narrows.parsers.document import Document
+from narrows.parsers.reading import Format, Reading
+
+# No counter is longer than 2**64, and Python refuses to convert thousands of digits.
+COUNT = r"[0-9]{1,20}"
+# The kernel's own ceiling (NR_CPUS) is 8192.
+MOST_CPUS = 65536
+
+_STAMP = re.compile(r"\s*(?:(?:timestamp|time|date):\s*|[#=-]+\s*)?(.*?)[\s=-]*", re.IGNORECASE)
+_MAY_BE_STAMP = re.compile(r"\d[:时時시] ?\d\d[:分분] ?\d\d|^\D*1\d{9}(?:\.\d+)?\s*$")
+_LONGEST_STAMP = 80
+_SOFTWARE_INTERFACE = re.compile(
+    r"lo|(?:veth|virbr|vnet|docker|br-|tap|tun|dummy|cni|cali|flannel|lxc|vxlan|wg)\S*"
+)
+
+
+def linux_format(
+    name: str,
+    command: str,
+    recognises: str | Callable[[Document], bool],
+    parse: Callable[[Document], Reading],
+) -> Format:
+    """`recognises` may be a regular expression that some line starts with, after its indent."""
+    if not isinstance(recognises, str):
+        return Format(name, "Linux", command, recognises, parse)
+    pattern = line_pattern(recognises)
+    return Format(name, "Linux", command, lambda doc: bool(pattern.search(doc.text)), parse)
+
+
+def line_pattern(start: str) -> re.Pattern[str]:
+    return re.compile(rf"^[ \t]*(?:{start})", re.MULTILINE)
+
+
+def new_reading() -> Reading:
+    return Reading(inventory=Inventory(os="linux"))
+
+
+def unusable(document: Document, cause: str, command: str) -> InputError:
+    return InputError(document.name, cause, f"Send the whole output of `{command}`.")
+
+
+def whole_lines(document: Document, reading: Reading, whole: str = r"\D$") -> list[str]:
+    """The lines that are not blank, stripped on the right.
+
+    A last line with no line end may stop inside a number. It is kept only if `whole` matches it.
+    """
+    *lines, last = document.text.split("\n")
+    if last.strip():
+        if re.search(whole, last):
+            lines.append(last)
+        else:
+            reading.warnings.append(
+                f"{document.name}: the last line has no line end and may be cut short, "
+                "so it was left out."
+            )
+    return [stripped for line in lines if (stripped := line.rstrip())]
+
+
+def fields(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """The name and value of each `name: value` line."""
+    for line in lines:
+        name, colon, value = line.partition(":")
+        if colon:
+            yield name.strip(), value.strip()
+
+
+def integer(text: str | None) -> int | None:
+    """The whole number that starts a value, as in "1000 Mbps"."""
+    match = re.match(rf"\s*({COUNT})(?![0-9])", text or "")
+    return int(match[1]) if match else None
+
+
+def cpu_list(text: str) -> list[int]:
+    """The members of a kernel list, as "0-3,8". Empty if it is anything else."""
+    cpus: set[int] = set()
+    for part in text.replace(",", " ").split():
+        match = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?", part)
+        if not match or (last := int(match[2] or match[1])) >= MOST_CPUS:
+            return []
+        cpus.update(range(int(match[1]), last + 1))
+    return sorted(cpus)
+
+
+def named_nic(inventory: Inventory, name: str) -> Nic:
+    """The entry for an interface of which only the name is known."""
+    nic = inventory.nic(name)
+    nic.virtual = nic.virtual or bool(_SOFTWARE_INTERFACE.fullmatch(name))
+    return nic
+
+
+def stamp_of(line: str) -> float | None:
+    """The time on a line of its own, as a loop prints it between two readings."""
+    if len(line) > _LONGEST_STAMP or not _MAY_BE_STAMP.search(line):
+        return None
+    match = _STAMP.fullmatch(line)
+    return timestamp(match[1]) if match else None
+
+
+class Snapshots:
+    """Gathers running totals. A time stamp, or a counter seen again, starts the next snapshot."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.reading = new_reading()
+        self.at: float | None = None
+        self._pending: dict[tuple[str, int | None], dict[str, float]] = {}
+
+    def lines(self, whole: str = r"\D$") -> Iterator[str]:
+        for line in whole_lines(self.document, self.reading, whole):
+            if (at := stamp_of(line)) is None:
+                yield line
+            else:
+                self.flush()
+                self.at, self.reading.clock = at, "wall"
+
+    def add(self, metric: str, values: Mapping[str, float], wrap_bits: int | None = None) -> None:
+        if not self._pending.get((metric, wrap_bits), {}).keys().isdisjoint(values):
+            self.flush()
+        self._pending.setdefault((metric, wrap_bits), {}).update(values)
+
+    def flush(self) -> None:
+        for (metric, wrap_bits), values in self._pending.items():
+            self.reading.totals(metric, values, self.at, wrap_bits)
+        self._pending = {}
+
+    def finish(self, command: str) -> Reading:
+        self.flush()
+        if not self.reading.snapshots:
+            raise unusable(self.document, "it holds no whole row of counters", command)
+        return self.reading

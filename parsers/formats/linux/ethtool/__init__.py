@@ -1,0 +1,1 @@
+"""ethtool, one module for each of its queries."""

@@ -1,0 +1,32 @@
+"""`ethtool -i`: the driver, and the card's PCI address."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.drivers import is_virtual
+from narrows.parsers.formats.linux.common import fields, linux_format, new_reading, unusable
+from narrows.parsers.reading import Reading
+
+_COMMAND = "ethtool -i INTERFACE"
+_ADDRESS = re.compile(r"[0-9a-f]{4,5}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
+
+
+def _parse(document: Document) -> Reading:
+    rows = list(fields(document.text.split("\n")))
+    if len({value for name, value in rows if name == "bus-info"}) > 1:
+        raise unusable(document, "it describes several interfaces and names none", _COMMAND)
+    values = dict(reversed(rows))
+    reading = new_reading()
+    nic = reading.inventory.nic(document.nic)
+    nic.driver = values.get("driver") or None
+    nic.virtual = is_virtual(nic.driver)
+    if address := _ADDRESS.match(values.get("bus-info", "")):
+        nic.pci = address[0]
+    if values.get("firmware-version"):
+        nic.attributes["firmware-version"] = values["firmware-version"]
+    return reading
+
+
+FORMAT = linux_format(
+    "ethtool -i", _COMMAND, r"driver: \S.*\n\s*(?:version|firmware-version|bus-info):", _parse
+)

@@ -1,0 +1,69 @@
+"""`ethtool -S`: the driver's counters, with or without their title."""
+
+import math
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.drivers import is_virtual, plan_counters
+from narrows.parsers.formats.linux.common import COUNT, Snapshots, line_pattern, linux_format
+from narrows.parsers.formats.linux.ethtool.sections import ANY_TITLE
+from narrows.parsers.reading import Reading
+
+_COMMAND = "ethtool -S INTERFACE"
+_TITLE = line_pattern("NIC statistics:")
+# A name may hold a colon, so the value follows the last one.
+_ROW = re.compile(rf"\s*(\S.{{0,79}}):\s+({COUNT})")
+_TRAFFIC = line_pattern(
+    r"(?:\[\d+\]: |[rt]xq\d+: |queue_\d+_|port[._])?[rt]x[-_\d][\w.-]{0,40}?(?<=[_.])"
+    r"(?:packets|pkts|bytes|octets|cnt|errors|dropped|discards|buffer)(?:_phy|\[\d+\])?: +\d+ *$"
+)
+_QUEUE_HEADING = re.compile("[RT]x Queue#")
+
+
+def _recognises(document: Document) -> bool:
+    if _TITLE.search(document.text):
+        return True
+    # `ip -s` and JSON spell such names too, but never one to a line with nothing else.
+    rows = _TRAFFIC.finditer(document.text)
+    asked = "ethtool" in document.command[:1] and "-S" in document.command
+    return next(rows, None) is not None and (asked or next(rows, None) is not None)
+
+
+def _parse(document: Document) -> Reading:
+    snapshots = Snapshots(document)
+    rows: dict[tuple[int, str], float] = {}
+    at, queue, ours = snapshots.at, 0, True
+    for line in snapshots.lines():
+        if ANY_TITLE.fullmatch(line):
+            ours = bool(_TITLE.match(line))
+            _add(snapshots, rows, at)
+        elif ours and (match := _ROW.fullmatch(line)):
+            name = match[1].strip()
+            queue += bool(_QUEUE_HEADING.fullmatch(name))
+            # Some drivers list a name twice, so only the first name marks a new reading.
+            if rows and ((queue, name) == next(iter(rows)) or snapshots.at != at):
+                _add(snapshots, rows, at)
+            at = snapshots.at
+            rows.setdefault((queue, name), float(match[2]))
+    cut = _ROW.fullmatch(document.text.rpartition("\n")[2])
+    if cut and rows:
+        rows.setdefault((queue, cut[1].strip()), math.nan)  # spoils every sum that it belongs to
+    _add(snapshots, rows, at)
+    return snapshots.finish(_COMMAND)
+
+
+def _add(snapshots: Snapshots, rows: dict[tuple[int, str], float], at: float | None) -> None:
+    if not rows:
+        return
+    document, reading = snapshots.document, snapshots.reading
+    names, values = [name for _, name in rows], list(rows.values())
+    rows.clear()
+    plan = plan_counters(document.nic, names)
+    for (metric, wrap_bits), totals in plan.totals(values).items():
+        known = {instance: total for instance, total in totals.items() if not math.isnan(total)}
+        reading.totals(metric, known, at, wrap_bits)
+    nic = reading.inventory.nic(document.nic)
+    nic.virtual = is_virtual(plan.driver)
+
+
+FORMAT = linux_format("ethtool -S", _COMMAND, _recognises, _parse)

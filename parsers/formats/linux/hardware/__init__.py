@@ -1,0 +1,1 @@
+"""Tools that describe the machine: PCI, memory, CPUs and nodes."""

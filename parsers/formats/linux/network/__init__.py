@@ -1,0 +1,1 @@
+"""iproute2 and net-tools."""

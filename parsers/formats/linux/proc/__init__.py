@@ -1,0 +1,1 @@
+"""Files of /proc and /sys, as `cat` or `grep .` prints them."""

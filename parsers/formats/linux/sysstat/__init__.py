@@ -1,0 +1,1 @@
+"""The sysstat tools, which share their banner, clock and column names."""

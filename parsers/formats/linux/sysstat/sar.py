@@ -1,0 +1,39 @@
+"""sar's text: live or from a daily file, one activity or all of them."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import linux_format, new_reading, unusable
+from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.mpstat import is_mpstat
+from narrows.parsers.formats.linux.sysstat.tables import reports
+from narrows.parsers.reading import Reading
+
+_COMMAND = "sar -u ALL -P ALL -n DEV,EDEV,TCP,ETCP,UDP,SOFT -d 2 5"
+_HEADINGS = (
+    r"CPU %use?r %nice %sys(?:tem)? %iowait %(?:steal|idle)",
+    r"CPU (?:total/s|MHz\s*$|i\d{3}/s)",
+    r"rxpck/s txpck/s|rxerr/s txerr/s",
+    r"tps (?:rkB/s|rd_sec/s)",
+    r"INTR (?:intr/s|all|CPU\d)",
+    r"(?:proc/s )?cswch/s\s*$",
+    r"runq-sz plist-sz|irec/s fwddgm/s|ihdrerr/s iadrerr/s",
+    r"active/s passive/s|atmptf/s estres/s|idgm/s odgm/s|%s(?:cpu|io|mem)-10 %",
+)
+_HEADING = re.compile(r"[ \t]" + f"(?:{'|'.join(_HEADINGS)})".replace(" ", r"[ \t]+"), re.MULTILINE)
+
+
+def _is_sar(columns: tuple[str, ...]) -> bool:
+    return not is_mpstat(columns) and bool(_HEADING.search(" " + " ".join(columns)))
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    for report in reports(document, reading, _is_sar):
+        record(reading, report)
+    if not reading.samples:
+        raise unusable(document, "it has sar's heading but no whole row for an interval", _COMMAND)
+    return reading
+
+
+FORMAT = linux_format("sar", _COMMAND, lambda doc: bool(_HEADING.search(doc.text)), _parse)
