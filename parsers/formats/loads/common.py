@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from narrows.model.errors import InputError
 from narrows.model.workload import Load
 from narrows.parsers.document import Document
+from narrows.parsers.numbers import decimal
 from narrows.parsers.reading import Clock, Reading
 
 FAMILY = "Load tools"
@@ -67,15 +68,11 @@ def _add_intervals(reading: Reading, intervals: Sequence[Interval]) -> None:
 
 
 def figure(text: str) -> float:
-    """A number from a tool that prints no thousands separator, so that a lone comma is a point."""
-    text = text.rstrip(".,")
-    marks = re.sub(r"[^.,]", "", text)
-    if len(marks) > 1:
-        whole, _, fraction = text.rpartition(marks[-1])
-        if len(set(marks)) == 1:
-            whole, fraction = text, ""
-        text = re.sub(r"[.,]", "", whole) + "." + fraction
-    return float(text.replace(",", "."))
+    """A number that FIGURE matched. No load tool groups thousands, so a lone comma is a point."""
+    value = decimal(text.rstrip(".,"))
+    if value is None:
+        raise InputError("a load tool's output", f"{text} is not a number", "Give it unedited.")
+    return value
 
 
 def find(pattern: str, text: str, scale: float = 1.0) -> float | None:

@@ -1,0 +1,25 @@
+"""bindintcpu -q: the CPUs that an interrupt level is bound to."""
+
+import re
+
+from narrows.model.inventory import Irq
+from narrows.parsers.document import Document
+from narrows.parsers.reading import Format, Reading
+
+_LINE = re.compile(r"Interrupt level (\d+) is (?:unbound|bound to cpu\(s\):([\d, \t]*))")
+
+
+def recognises(document: Document) -> bool:
+    return "Interrupt level " in document.text and bool(_LINE.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    reading = Reading()
+    reading.inventory.os = "aix"
+    for level, cpus in _LINE.findall(document.text):
+        bound = [int(cpu) for cpu in re.findall(r"\d{1,5}", cpus)]
+        reading.inventory.irqs[level] = Irq(affinity=bound)
+    return reading
+
+
+FORMAT = Format("bindintcpu", "AIX", "bindintcpu -q LEVEL", recognises, parse)

@@ -1,0 +1,32 @@
+"""smtctl: which logical CPUs share a processor."""
+
+import re
+
+from narrows.model.inventory import Cpu
+from narrows.parsers.document import Document
+from narrows.parsers.formats import unix_tables as tables
+from narrows.parsers.reading import Format, Reading
+
+_BOUND = re.compile(r"Bind processor (\d{1,5}) is bound with proc(\d{1,5})")
+_THREADS = re.compile(r"proc(\d{1,5}) has (\d{1,2}) SMT threads")
+
+
+def recognises(document: Document) -> bool:
+    return "SMT threads" in document.text and bool(_THREADS.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    cores = {int(cpu): int(core) for cpu, core in _BOUND.findall(document.text)}
+    # The heading's "supports up to" is the most that the machine offers, not the mode.
+    threads = {int(core): int(count) for core, count in _THREADS.findall(document.text)}
+    if not cores:
+        cores = dict(enumerate(core for core, count in threads.items() for _ in range(count)))
+    if not cores:
+        raise tables.no_rows(document, "smtctl")
+    reading = Reading()
+    reading.inventory.os = "aix"
+    reading.inventory.cpus = {cpu: Cpu(core=core) for cpu, core in cores.items()}
+    return reading
+
+
+FORMAT = Format("smtctl", "AIX", "smtctl", recognises, parse)

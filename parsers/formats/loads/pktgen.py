@@ -1,0 +1,46 @@
+"""The kernel's pktgen: the device files under /proc/net/pktgen. They count what was sent."""
+
+import re
+
+from narrows.model.workload import Load
+from narrows.parsers.document import Document
+from narrows.parsers.formats.loads import common
+from narrows.parsers.formats.loads.common import find, ratio
+from narrows.parsers.reading import Format, Reading
+
+_COUNT = r"(\d{1,20})"
+_RESULT = re.compile(
+    rf"Result: OK: {_COUNT}\(c\d+\+d\d+\) ([un])sec, {_COUNT} \({_COUNT}byte,\d+frags\)\s+"
+    rf"{_COUNT}pps \d+Mb/sec \({_COUNT}bps\) errors: {_COUNT}"
+)
+
+
+def recognises(document: Document) -> bool:
+    return "frags)" in document.text and bool(_RESULT.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    """Each device has a thread of its own, and they all run at once."""
+    devices = _RESULT.findall(document.text)
+    if not devices:
+        return common.reading_of(document, "pktgen", [])
+    packets, bits, errors = (sum(int(device[at]) for device in devices) for at in (4, 5, 6))
+    load = Load(
+        tool="pktgen",
+        protocol="udp",
+        direction="send",
+        streams=len(devices),
+        seconds=max(int(time) * common.SECONDS_IN[unit + "s"] for time, unit, *_ in devices),
+        packets_per_second=packets,
+        bits_per_second=bits,
+        message_bytes=ratio(bits / 8, packets),
+        details={"send_errors": errors},
+    )
+    delays = [find("#", delay, 1e-9) for delay in re.findall(r"\bdelay: (\d+)", document.text)]
+    if len(delays) == len(devices) and all(delays) and load.message_bytes:
+        offered = sum(1 / delay for delay in delays if delay)
+        load.offered_bits_per_second = 8 * load.message_bytes * offered
+    return common.reading_of(document, "pktgen", [common.Result(load)])
+
+
+FORMAT = Format("pktgen", common.FAMILY, "cat /proc/net/pktgen/DEVICE", recognises, parse)
