@@ -15,6 +15,7 @@ class Document:
     command: tuple[str, ...] = ()  # from the prompt or a sosreport's file name, without sudo
     device: str | None = None  # the interface that the command or the file's name gives
     taken_at: float | None = None  # wall-clock seconds, from a `date` line
+    driver: str | None = None  # of `device`, from an `ethtool -i` among the same inputs
 
     @property
     def nic(self) -> str:

@@ -7,6 +7,10 @@ from narrows.model.units import size
 TEXT_BYTES = 2**30
 # A large sosreport unpacks to a few GB, most of it logs.
 UNPACKED_BYTES = 16 * 2**30
+# Tools' output packs 5 to 50 times. Past the first 256 MiB, more than this is a run of one byte,
+# and is refused at once rather than after 16 GiB of it.
+EXPANSION = 300
+FREE_EXPANSION = 256 * 2**20
 # A sosreport holds some tens of thousands of files.
 FILES = 500_000
 # A zip of `sos collect`'s tar of sosreports with compressed sa files is four deep.

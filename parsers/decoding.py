@@ -1,0 +1,141 @@
+"""From bytes as they arrive to the text that the tool printed."""
+
+import codecs
+import re
+
+from narrows.parsers import limits
+
+# Stands on a line of its own where a code fence or a quotation began or ended.
+BLOCK_BREAK = "\f"
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# A translated clock's "minutes" and "seconds" give away the older East Asian encodings.
+_CLOCK_WORDS = (("gb18030", "分秒"), ("cp932", "分秒"), ("euc_jp", "分秒"), ("cp949", "분초"))
+_CONTROL_BYTES = bytes([*range(7), *range(14, 27), *range(28, 32)])
+_BINARY_SHARE = 0.02
+
+_ESCAPES = re.compile(
+    r"(?:\x1b|\^\[|␛|[#\\]033|\\e|\\x1b)\[[0-9;:?<=>]{0,40}[ -/]?[@-~]"  # colours, however spelled
+    r"|\x1b[\]Pk_][^\x07\x1b\n]{0,1000}(?:\x07|\x1b\\)"  # window titles
+    r"|\x1b[()][0-9A-Z]|\x1b[=>78MDEHc]"
+)
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u200e\u200f\ufeff]")
+# Mail and web pages turn spaces into these. One before three digits is a thousands separator.
+_HARD_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3}(?!\d))")
+_QUOTE = re.compile(r" ?>(?: ?>)* ?")
+_FENCE = re.compile(
+    r"^[ \t]{0,8}(?:```+[\w-]*|~~~[a-z]*|\{(?:code|noformat)[^}\n]{0,40}\}|\[/?(?i:code)\]"
+    r"|(?:</?(?:pre|code)>){1,2})[ \t]*$",
+    re.MULTILINE,
+)
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    head = data[:2000]
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > 0.4 * len(head) and min(even, odd) < 0.02 * len(head):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def is_text(head: bytes) -> bool:
+    # A file that was open during a crash can end in NULs.
+    head = head if _wide_encoding(head) else head.rstrip(b"\0") or head
+    if encoding := _wide_encoding(head):
+        head = head.decode(encoding, "ignore").encode()
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    return controls <= max(1, _BINARY_SHARE * len(head))
+
+
+def decode(data: bytes) -> str:
+    if encoding := _wide_encoding(data):
+        return codecs.getincrementaldecoder(encoding)("replace").decode(data)
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(data)
+    damaged = text.count("\ufffd")
+    if not damaged or damaged < (len(data) - len(text)) / 4:
+        return text
+    for encoding, words in _CLOCK_WORDS:
+        minute, second = words[0], words[1]
+        clock = re.escape(minute.encode(encoding)) + rb" ?\d\d" + re.escape(second.encode(encoding))
+        if re.search(clock, data):
+            return data.decode(encoding, "replace")
+    return data.decode("cp1252", "replace")
+
+
+def clean(text: str, subject: str) -> str:
+    """Undo what terminals, mail, chat and editors do to text."""
+    if "\n" not in text[:1_000_000]:
+        text = text.replace("\r", "\n")
+    _check_line_length(text, subject)
+    if any(sign in text for sign in ("\x1b", "^[[", "␛", "033[", "\\e[", "x1b[")):
+        text = _ESCAPES.sub("", text)
+    text = text.replace("\r\n", "\n")
+    if "\r" in text or "\b" in text:
+        text = "\n".join(_as_displayed(line) for line in text.split("\n"))
+    text = _INVISIBLE.sub("", text)
+    if not text.isascii():
+        text = _HARD_SPACE.sub(" ", text)
+    if text.startswith((">", " >")) or "\n>" in text or "\n >" in text:
+        text = _unquoted(text)
+    return _single_spaced(_FENCE.sub(BLOCK_BREAK, text))
+
+
+def _check_line_length(text: str, subject: str) -> None:
+    start = 0
+    while len(text) - start > limits.LINE_BYTES:
+        end = text.rfind("\n", start, start + limits.LINE_BYTES + 1)
+        if end < 0:
+            raise limits.too_large(subject, "one of its lines", limits.LINE_BYTES)
+        start = end + 1
+
+
+def _as_displayed(line: str) -> str:
+    """A carriage return starts the line again, and a backspace takes a character back."""
+    line = line.rstrip("\r").rpartition("\r")[2]
+    if "\b" not in line:
+        return line
+    shown: list[str] = []
+    for character in line:
+        if character != "\b":
+            shown.append(character)
+        elif shown:
+            shown.pop()
+    return "".join(shown)
+
+
+def _unquoted(text: str) -> str:
+    """A lone line that starts with > is a prompt, so only runs of them are unquoted."""
+    lines = text.split("\n")
+    marks = [_QUOTE.match(line) for line in lines]
+    quoted = [bool(mark) for mark in marks]
+    if sum(quoted) < 2:
+        return text
+    throughout = sum(quoted) * 2 > sum(1 for line in lines if line.strip())
+    for index, mark in enumerate(marks):
+        if mark and (throughout or sum(quoted[max(index - 1, 0) : index + 2]) > 1):
+            lines[index] = lines[index][mark.end() :]
+    return "\n".join(lines)
+
+
+def _single_spaced(text: str) -> str:
+    """Some mail programs, and a CRLF converted twice, put a blank line after every line."""
+    body = text.strip("\n")
+    if body.count("\n\n") > 2 and "\n" not in body.replace("\n\n", ""):
+        return text.replace("\n\n", "\n")
+    return text
+
+
+def unindented(text: str) -> str:
+    """Markdown shows output by indenting all of it."""
+    for indent in ("    ", "\t"):
+        if not re.search(rf"^(?!{indent})[ \t]*\S", text, re.MULTILINE):
+            return re.sub(rf"^{indent}", "", text, flags=re.MULTILINE)
+    return text

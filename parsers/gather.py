@@ -1,0 +1,105 @@
+"""Sort the files that were found into captures, facts and text, and note the rest."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, cast
+
+from narrows.model.capture.reader import is_capture
+from narrows.model.errors import InputError, LimitError
+from narrows.model.run import InputFile, Run
+from narrows.model.table import Provenance
+from narrows.parsers import binary, decoding, facts, limits
+from narrows.parsers.containers import Found, PlainFile, Unreadable
+
+if TYPE_CHECKING:
+    from narrows.parsers.transcript import Part
+
+_MARKER = re.compile(
+    r"^# *narrows: *(reconstructed|simulated)\b[:.]? *(.*)\n?", re.MULTILINE | re.IGNORECASE
+)
+
+
+class Gathered:
+    def __init__(self, progress: Callable[[str], None]) -> None:
+        self.progress = progress
+        self.captures: list[tuple[str, Run]] = []
+        self.facts: list[facts.Facts] = []
+        self.parts: list[Part] = []
+        self.marks: dict[str, tuple[Provenance, str | None]] = {}  # by file
+        self.inputs: list[InputFile] = []
+        self.problems: list[InputError] = []
+        self.warnings: list[str] = []
+        self._seen: dict[object, str] = {}
+        self._text_bytes = 0
+
+    def skip(self, error: InputError, warn: bool) -> None:
+        self.problems.append(error)
+        self.inputs.append(InputFile(error.subject, skipped=error.cause))
+        if warn:
+            self.warnings.append(f"Skipped {error}")
+
+    def take(self, found: Found, named: bool) -> None:
+        """`named` is whether the user gave this very file, and so would miss it."""
+        if isinstance(found, Unreadable):
+            self.skip(found.error, not found.expected)
+            return
+        self.progress(f"Reading {found.name}")
+        wanted = named or is_capture(found.head) or binary.is_sa_file(found.head)
+        if PurePosixPath(found.name).name == facts.FILE_NAME:
+            self.facts.append(facts.Facts(found.name, self._content(found)))
+            return
+        try:
+            self._take_file(found)
+        except LimitError:
+            raise
+        except InputError as error:
+            self.skip(error, wanted)
+
+    def _take_file(self, found: PlainFile) -> None:
+        if not found.size:
+            raise InputError(found.name, "it is empty", "Check the command that wrote it.")
+        if is_capture(found.head):
+            from narrows.parsers.capture import read_capture
+
+            with binary.on_disk(found) as path:
+                run = read_capture(path)
+            run.warnings = [warning.replace(str(path), found.name) for warning in run.warnings]
+            self.captures.append((found.name, run))
+        elif binary.is_sa_file(found.head):
+            self._take_text(found, binary.sa_as_text(found))
+        elif error := binary.foreign(found.name, found.head):
+            raise error
+        elif decoding.is_text(found.head):
+            self._take_text(found, self._content(found))
+        else:
+            cause = "it is binary data of no kind that narrows reads"
+            raise InputError(found.name, cause, "Pass a capture, or a tool's output as text.")
+
+    def _content(self, found: PlainFile) -> bytes:
+        self._text_bytes += found.size
+        if self._text_bytes > limits.TEXT_BYTES:
+            raise limits.too_large(found.name, "the text to be read", limits.TEXT_BYTES)
+        return found.file.read(found.size)
+
+    def _take_text(self, found: PlainFile, content: bytes) -> None:
+        from narrows.parsers.transcript import split_outputs
+
+        text = decoding.clean(decoding.decode(content), found.name)
+        if not text.strip():
+            raise InputError(found.name, "it holds only blank lines", "Check what wrote it.")
+        # Read as two snapshots, a copy would show a host at rest.
+        digest = hashlib.sha256(text.strip().encode()).digest()
+        key = (digest, found.hint.device, found.hint.taken_at, found.hint.host)
+        if key in self._seen:
+            raise InputError(found.name, f"it is a copy of {self._seen[key]}", "Pass it once.")
+        self._seen[key] = found.name
+        if marker := _MARKER.search(text):
+            self.marks[found.name] = (cast("Provenance", marker[1].lower()), marker[2] or None)
+            text = _MARKER.sub("", text)
+        parts = split_outputs(found.name, text, found.hint)
+        if not parts:
+            cause = "it holds commands but none of their output"
+            raise InputError(found.name, cause, "Run them, and pass what they print.")
+        self.parts += parts

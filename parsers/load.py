@@ -1,0 +1,126 @@
+"""Read any mix of captures, tools' output, transcripts, folders and archives into one Run."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from narrows.model.errors import InputError, UsageError
+from narrows.model.run import InputFile, Run
+from narrows.model.table import Provenance
+from narrows.parsers import limits
+from narrows.parsers.containers import PlainFile, Walker
+from narrows.parsers.facts import Facts
+from narrows.parsers.gather import Gathered
+
+_LEAST_REAL: tuple[Provenance, ...] = ("recorded", "reconstructed", "simulated")
+_LISTED_PROBLEMS = 3
+_FACTS_BYTES = 16 * 2**20
+
+
+def load_inputs(
+    paths: Sequence[str | Path],
+    elapsed: float | None = None,
+    facts: str | Path | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Run:
+    """`paths` may hold "-" for standard input. Raises InputError if nothing in them is usable.
+
+    `elapsed` is the seconds from the first snapshot to the last, for those that have no times.
+    """
+    if elapsed is not None and not (math.isfinite(elapsed) and elapsed > 0):
+        raise UsageError("--elapsed", f"it cannot be {elapsed:g}", "Give the seconds, above zero.")
+    if not paths:
+        raise UsageError("INPUT", "none was given", "Name a capture, a tool's output or a folder.")
+    given = [_read_facts(facts)] if facts else []
+    gathered = Gathered(progress or (lambda _: None))
+    walker = Walker(gathered.warnings.append)
+    named = list(dict.fromkeys(os.fspath(path) for path in paths))
+    for path in named:
+        for found in walker.walk(path):
+            gathered.take(found, isinstance(found, PlainFile) and found.name in named)
+    gathered.facts += given
+    run = _captured_run(gathered)
+    if gathered.parts:
+        # Imported here so that a lone capture does not pay for every text format.
+        from narrows.parsers.text_run import read_text
+
+        stated = (one.stated.elapsed for one in reversed(gathered.facts))
+        run = read_text(gathered, run, elapsed or next(filter(None, stated), None), named)
+    if run is None:
+        raise _nothing_usable(named, gathered)
+    _finish(run, gathered)
+    return run
+
+
+def _read_facts(path: str | Path) -> Facts:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(_FACTS_BYTES + 1)
+    except OSError as error:
+        raise InputError(str(path), str(error.strerror), "Check the path of --facts.") from error
+    if len(content) > _FACTS_BYTES:
+        raise limits.too_large(str(path), "the facts file", _FACTS_BYTES)
+    return Facts(str(path), content)
+
+
+def _captured_run(gathered: Gathered) -> Run | None:
+    if len(gathered.captures) > 1:
+        raise InputError(
+            ", ".join(name for name, _ in gathered.captures[:_LISTED_PROBLEMS]),
+            f"there are {len(gathered.captures)} captures, and each is a run of its own",
+            "Pass one, or set two side by side with `narrows compare`.",
+        )
+    for name, run in gathered.captures:
+        gathered.inputs.insert(0, InputFile(name, "narrows capture"))
+        return run
+    return None
+
+
+def _nothing_usable(named: list[str], gathered: Gathered) -> InputError:
+    problems = gathered.problems
+    if len(problems) == 1:
+        return problems[0]
+    subject = ", ".join(named[:_LISTED_PROBLEMS]) + (
+        ", ..." if len(named) > _LISTED_PROBLEMS else ""
+    )
+    if not problems:
+        return InputError(subject, "there are facts but no measurements", "Add a tool's output.")
+    # What was recognised and then failed says more than what was never recognised.
+    problems = sorted(problems, key=lambda error: error.cause.startswith("it is not the output"))
+    listed = "; ".join(f"{error.subject}: {error.cause}" for error in problems[:_LISTED_PROBLEMS])
+    more = len(problems) - _LISTED_PROBLEMS
+    listed += f"; and {more:,} more" if more > 0 else ""
+    return InputError(subject, f"nothing in it can be used ({listed})", problems[0].cure)
+
+
+def _finish(run: Run, gathered: Gathered) -> None:
+    used = {entry.name.partition(" (")[0] for entry in gathered.inputs if not entry.skipped}
+    used |= {entry.name for entry in gathered.inputs if not entry.skipped}
+    marks = [mark for name, mark in gathered.marks.items() if name in used or " (" in name]
+    for facts in gathered.facts:
+        facts.apply(run)
+        gathered.inputs.append(InputFile(facts.name, "facts"))
+        marks.append((facts.stated.provenance or "recorded", facts.stated.note))
+    if gathered.facts:
+        from narrows.parsers.drivers import tie_irqs
+
+        tie_irqs(run.inventory)
+    for provenance, note in marks:
+        _mark(run, provenance, note)
+    run.inputs = gathered.inputs
+    run.warnings = list(dict.fromkeys(gathered.warnings + run.warnings))
+    series = sum(table.values.shape[1] for table in run.tables.values())
+    if series > limits.SERIES:
+        raise limits.too_many(run.inputs[0].name, "series", limits.SERIES)
+
+
+def _mark(run: Run, provenance: Provenance, note: str | None) -> None:
+    """A run is only as real as the least real thing in it."""
+    run.provenance = max(run.provenance, provenance, key=_LEAST_REAL.index)
+    if note and note not in (run.provenance_note or ""):
+        run.provenance_note = f"{run.provenance_note or ''} {note}".strip()
+    for table in run.tables.values():
+        table.provenance = max(table.provenance, provenance, key=_LEAST_REAL.index)
+    for peer in run.peers:
+        _mark(peer, provenance, note)

@@ -1,0 +1,75 @@
+"""Merge what several tools said about one host into one Run."""
+
+import copy
+from collections.abc import Sequence
+
+from narrows.model.inventory import Inventory
+from narrows.model.run import Run
+from narrows.model.table import Window
+from narrows.parsers.drivers import tie_irqs
+from narrows.parsers.merge.choose import choose_tables
+from narrows.parsers.merge.devices import name_unnamed_nic
+from narrows.parsers.merge.inventory import merge_inventory
+from narrows.parsers.merge.loads import choose_load, merge_profiles
+from narrows.parsers.merge.series import Series, sample_series
+from narrows.parsers.merge.snapshots import snapshot_series
+from narrows.parsers.merge.source import Instant, Source
+from narrows.parsers.merge.timeline import align
+from narrows.parsers.reading import Reading
+
+__all__ = ["Instant", "Source", "merge_readings"]
+
+
+def merge_readings(
+    readings: Sequence[Reading | Source],
+    elapsed: float | None = None,
+    capture: Run | None = None,
+    stated: Inventory | None = None,
+) -> Run:
+    """Bare Readings count as successive outputs of one tool.
+
+    `elapsed` is the time from the first snapshot to the last, for those that have no times.
+    A `capture` is added to in place, and wins wherever it has data. `stated` is what the user's
+    facts say of the host, which helps to name an unnamed interface.
+    """
+    sources = [one if isinstance(one, Source) else Source(copy.deepcopy(one)) for one in readings]
+    run = capture or Run()
+    name_unnamed_nic(sources, [run.inventory, stated or Inventory()], run.warn)
+    found = snapshot_series(sources, elapsed, run.warn)
+    found += [series for source in sources for series in sample_series(source, elapsed)]
+    found = _on_timeline(found, run)
+    sources = [source for source in sources if not source.skipped]
+
+    chosen = None if run.load and run.load.tool else choose_load(sources, run.warn)
+    if chosen:
+        run.load = chosen[0]
+    found = [series for series in found if _of_this_load(series, chosen[1] if chosen else None)]
+    run.tables = choose_tables(found, run.tables, run.warn)
+    profiles = [run.profile, *(source.reading.profile for source in sources)]
+    run.profile = merge_profiles([profile for profile in profiles if profile], run.warn)
+    for source in sources:
+        for warning in source.reading.warnings:
+            run.warn(warning)
+        merge_inventory(run.inventory, source.reading.inventory, source.name, run.warnings)
+    hosts = (source.host for source in sources if source.host)
+    run.inventory.hostname = run.inventory.hostname or next(hosts, None)
+    tie_irqs(run.inventory)
+    return run
+
+
+def _on_timeline(found: list[Series], run: Run) -> list[Series]:
+    span = run.span
+    if span is None:
+        found, run.started = align(found, run.warn)
+    elif run.started is None:
+        found, _ = align(found, run.warn)
+        for series in found:
+            series.aligned = False
+    else:
+        found, _ = align(found, run.warn, Window(run.started, run.started + span.end))
+    return found
+
+
+def _of_this_load(series: Series, chosen: Source | None) -> bool:
+    source = series.sources[0]
+    return not (series.metric.startswith("load.") and source.reading.loads) or source is chosen

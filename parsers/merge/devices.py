@@ -1,0 +1,56 @@
+"""Name the interface of output that did not name it."""
+
+from collections.abc import Sequence
+
+from narrows.model.inventory import Inventory
+from narrows.model.metrics import METRICS
+from narrows.parsers.document import UNNAMED_NIC
+from narrows.parsers.merge.inventory import fill
+from narrows.parsers.merge.snapshots import Warn
+from narrows.parsers.merge.source import Source
+from narrows.parsers.reading import Sample, Snapshot
+
+_NIC_METRICS = {name for name, metric in METRICS.items() if metric.instance.startswith("NIC")}
+
+
+def _nic_entries(source: Source) -> list[Sample | Snapshot]:
+    entries: list[Sample | Snapshot] = [*source.reading.snapshots, *source.reading.samples]
+    return [entry for entry in entries if entry.metric in _NIC_METRICS]
+
+
+def _nics_of(source: Source) -> set[str]:
+    keys = (key for entry in _nic_entries(source) for key in entry.values)
+    return {key.partition("/")[0] for key in keys} | set(source.reading.inventory.nics)
+
+
+def _only_candidate(sources: Sequence[Source], known: Sequence[Inventory]) -> str | None:
+    """Prefer the NICs that the user asked about one by one to those that a tool merely lists."""
+    inventories = [*known, *(source.reading.inventory for source in sources)]
+    each = [_nics_of(source) for source in sources] + [set(one.nics) for one in known]
+    asked = {name for names in each if len(names) == 1 for name in names}
+    listed = {name for names in each for name in names}
+    listed |= {irq.device for one in inventories for irq in one.irqs.values() if irq.device}
+    listed -= {name for one in inventories for name in one.disks}
+    for names in (asked, listed):
+        if ports := names - {UNNAMED_NIC, "lo", "lo0"}:
+            return ports.pop() if len(ports) == 1 else None
+    return None
+
+
+def name_unnamed_nic(sources: Sequence[Source], known: Sequence[Inventory], warn: Warn) -> None:
+    unnamed = [source for source in sources if UNNAMED_NIC in _nics_of(source)]
+    name = _only_candidate(sources, known) if unnamed else None
+    if name is None:
+        return
+    warn(f"{unnamed[0].name} names no interface. It was taken to be {name}, the only one named.")
+    for source in unnamed:
+        inventory = source.reading.inventory
+        if nic := inventory.nics.pop(UNNAMED_NIC, None):
+            fill(inventory.nic(name), nic, lambda *_: None)
+        for entry in _nic_entries(source):
+            entry.values = {_renamed(key, name): value for key, value in entry.values.items()}
+
+
+def _renamed(key: str, name: str) -> str:
+    nic, slash, rest = key.partition("/")
+    return name + slash + rest if nic == UNNAMED_NIC else key
