@@ -1,0 +1,82 @@
+"""`ip link` and `ip address`, with -s for counters and -d for details."""
+
+import re
+from itertools import pairwise
+
+from narrows.model.inventory import Inventory, Nic
+from narrows.parsers.document import Document
+from narrows.parsers.drivers import is_virtual
+from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format, named_nic
+from narrows.parsers.reading import Reading
+
+_HEADING = r"\d+: ([^\s:@]+)(?:@(\S+))?: <([\w,-]*)> mtu ([0-9]{1,6}) (.*)"
+_COLUMNS = re.compile(r"([RT]X): +(bytes .*)")
+_METRICS = {"bytes": "bytes", "packets": "packets", "errors": "errors", "dropped": "drops"}
+_STACKED = ("vlan", "macvlan", "ipvlan")
+
+
+def _parse(document: Document) -> Reading:
+    snapshots = Snapshots(document)
+    inventory = snapshots.reading.inventory
+    name, under, columns = "", None, None
+    masters: dict[str, str] = {}
+    for line in map(str.strip, snapshots.lines()):
+        if match := re.match(_HEADING, line):
+            name, under = match[1], match[2]
+            nic = named_nic(inventory, name)
+            nic.mtu = int(match[4])
+            nic.virtual = nic.virtual or "LOOPBACK" in match[3]
+            master = re.search(r"\bmaster (\S+)", match[5])
+            if master and "SLAVE" in match[3].split(","):
+                masters[name] = master[1]
+            if under and re.fullmatch(rf"{re.escape(under)}\.\d+", name):
+                nic.lower = [under]
+        elif line.startswith("vf "):
+            name = ""  # what follows counts a virtual function's traffic
+        elif name and columns:
+            _add_counters(snapshots, name, columns, line.split())
+        elif name:
+            _read_details(inventory.nics[name], line, under)
+        columns = _COLUMNS.match(line)
+    _join_bonds(inventory, masters)
+    snapshots.flush()
+    return snapshots.reading
+
+
+def _add_counters(snapshots: Snapshots, nic: str, columns: re.Match[str], cells: list[str]) -> None:
+    way, names = columns[1].lower(), columns[2].split()
+    # With -h the figures are rounded, as 1.2G, and their differences mean nothing.
+    if len(cells) != len(names) or not all(re.fullmatch(COUNT, cell) for cell in cells):
+        return
+    row = dict(zip(names, map(float, cells), strict=True))
+    if "dropped" in row:
+        row["dropped"] += row.get("missed", 0)  # as /proc/net/dev counts them
+    for column, what in _METRICS.items():
+        if column in row:
+            snapshots.add(f"nic.{way}_{what}", {nic: row[column]})
+
+
+def _read_details(nic: Nic, line: str, under: str | None) -> None:
+    words = line.split()
+    after = dict(pairwise(words))
+    kind = words[0]
+    nic.mac = after.get("link/ether", nic.mac)
+    if kind in ("inet", "inet6") and (address := after.get(kind, "").partition("/")[0]):
+        nic.addresses = list(dict.fromkeys([*nic.addresses, address]))
+    if re.fullmatch("[1-9][0-9]{0,5}", after.get("maxmtu", "")):
+        nic.max_mtu = int(after["maxmtu"])
+    if after.get("parentbus") == "pci":
+        nic.pci = after.get("parentdev")
+    if kind == "bond":
+        nic.bond_mode, nic.bond_hash = after.get("mode"), after.get("xmit_hash_policy")
+    if kind in _STACKED and under and not re.fullmatch(r"if\d+|NONE", under):
+        nic.lower = [under]
+    nic.virtual = nic.virtual or is_virtual(kind)
+
+
+def _join_bonds(inventory: Inventory, masters: dict[str, str]) -> None:
+    for member, master in masters.items():
+        inventory.nic(master).lower.append(member)
+
+
+FORMAT = linux_format("ip link", "ip -s -d link", _HEADING, _parse)

@@ -1,0 +1,54 @@
+"""The CPUs that each interrupt may use, by `grep .` or from a sosreport's own files."""
+
+import re
+
+from narrows.model.inventory import Irq
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import (
+    MOST_CPUS,
+    cpu_list,
+    line_pattern,
+    linux_format,
+    new_reading,
+    whole_lines,
+)
+from narrows.parsers.reading import Reading
+
+_FILE = r"proc/irq/([0-9]{1,6})/(smp|effective)_affinity(_list)?"
+_LINE = line_pattern(rf"/?{_FILE}:\s*([0-9a-f,-]+)")
+
+
+def _own_file(document: Document) -> str | None:
+    paths = [word for word in (*document.command, document.name) if re.search(f"{_FILE}$", word)]
+    lone = re.fullmatch(r"[0-9a-f,-]+\s*", document.text)
+    return paths[0][paths[0].rindex("proc/irq/") :] if paths and lone else None
+
+
+def _recognises(document: Document) -> bool:
+    return bool(_LINE.search(document.text) or _own_file(document))
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    own = _own_file(document)
+    for line in whole_lines(document, reading, whole=r"^$"):
+        if match := _LINE.fullmatch(f"{own}:{line}" if own else line):
+            irq = reading.inventory.irqs.setdefault(match[1], Irq())
+            cpus = cpu_list(match[4]) if match[3] else _mask(match[4])
+            if match[2] == "smp":
+                irq.affinity = cpus
+            else:
+                irq.effective = cpus
+    return reading
+
+
+def _mask(text: str) -> list[int]:
+    digits = text.replace(",", "")
+    if not digits or "-" in digits or len(digits) * 4 > MOST_CPUS:
+        return []
+    return [cpu for cpu, bit in enumerate(reversed(f"{int(digits, 16):b}")) if bit == "1"]
+
+
+FORMAT = linux_format(
+    "interrupt affinities", "grep . /proc/irq/*/smp_affinity_list", _recognises, _parse
+)

@@ -1,0 +1,29 @@
+"""/proc/net/dev: every interface's bytes, packets, errors and drops."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format, named_nic
+from narrows.parsers.reading import Reading
+
+_COMMAND = "cat /proc/net/dev"
+_ROW = re.compile(rf"\s*([^\s:/]{{1,15}}):\s*((?:{COUNT}\s+){{15}}{COUNT})")
+# Where grep has taken the heading: 16 columns could also be a table of 16 CPUs.
+_SIGN = r"face *\|bytes +packets +errs|[a-z][^\s:/]{1,14}: *(?:\d+ +){15}\d+ *$"
+_FIRST_COLUMNS = {"rx": 0, "tx": 8}
+
+
+def _parse(document: Document) -> Reading:
+    snapshots = Snapshots(document)
+    for match in filter(None, map(_ROW.fullmatch, snapshots.lines())):
+        name, values = match[1], match[2].split()
+        if name[0].isdecimal() or name.isupper():
+            continue
+        named_nic(snapshots.reading.inventory, name)
+        for way, first in _FIRST_COLUMNS.items():
+            for column, what in enumerate(("bytes", "packets", "errors", "drops"), first):
+                snapshots.add(f"nic.{way}_{what}", {name: float(values[column])})
+    return snapshots.finish(_COMMAND)
+
+
+FORMAT = linux_format("/proc/net/dev", _COMMAND, _SIGN, _parse)

@@ -1,0 +1,30 @@
+"""/proc/net/snmp and /proc/net/netstat: a line of names, then a line of values."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
+from narrows.parsers.formats.linux.protocols import GROUPS, add_counter
+from narrows.parsers.reading import Reading
+
+_COMMAND = "cat /proc/net/snmp /proc/net/netstat"
+_LINE = re.compile(rf"\s*({GROUPS}): (.+)")
+_VALUE = re.compile(rf"-?{COUNT}")
+
+
+def _parse(document: Document) -> Reading:
+    snapshots = Snapshots(document)
+    names: dict[str, list[str]] = {}
+    for match in filter(None, map(_LINE.fullmatch, snapshots.lines())):
+        group, cells = match[1], match[2].split()
+        if not all(map(_VALUE.fullmatch, cells)):
+            names[group] = cells
+        elif len(cells) == len(names.get(group, ())):
+            for name, cell in zip(names[group], cells, strict=True):
+                add_counter(snapshots, f"{group}.{name}", float(cell))
+    return snapshots.finish(_COMMAND)
+
+
+FORMAT = linux_format(
+    "/proc/net/snmp", _COMMAND, rf"({GROUPS}): [A-Za-z]\w+ [A-Za-z].*\n\s*\1: -?\d", _parse
+)

@@ -1,0 +1,35 @@
+"""sysctl's listing, or `grep .` over files of /proc/sys."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import linux_format, new_reading, whole_lines
+from narrows.parsers.reading import Reading
+
+_GROUP = r"(?:net|kernel|vm|fs)"
+_SETTING = rf"({_GROUP}\.[\w./-]+) = |/proc/sys/({_GROUP}/[\w./-]+):"
+# The rest is thousands of lines that bear on no limit, and some of it identifies the host.
+_WANTED = re.compile(
+    r"net\.(?:core|ipv4)\.\w+|vm\.zone_reclaim_mode"
+    r"|kernel\.(?:numa_balancing|perf_event_paranoid|sched_\w+|lock_stat)"
+)
+_SECRET = re.compile(r".*_key")
+
+
+def _recognises(document: Document) -> bool:
+    # sysctl.conf looks the same, but says what was asked for and not what holds.
+    wished = any(word.endswith(".conf") for word in (document.name, *document.command))
+    return not wished and bool(re.search(rf"^[ \t]*(?:{_SETTING})", document.text, re.MULTILINE))
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    for line in map(str.strip, whole_lines(document, reading)):
+        if match := re.match(_SETTING, line):
+            name = match[1] or match[2].replace("/", ".")
+            if _WANTED.fullmatch(name) and not _SECRET.fullmatch(name):
+                reading.inventory.settings[name] = " ".join(line[match.end() :].split())
+    return reading
+
+
+FORMAT = linux_format("sysctl", "sysctl net.core net.ipv4", _recognises, _parse)

@@ -1,0 +1,65 @@
+"""`pidstat -t`: CPU time by thread."""
+
+import re
+
+from narrows.model.errors import InputError
+from narrows.model.inventory import Thread
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import integer, linux_format, new_reading
+from narrows.parsers.formats.linux.sysstat.columns import figure
+from narrows.parsers.formats.linux.sysstat.tables import Report, reports
+from narrows.parsers.formats.linux.threads import ThreadSample, is_kernel_thread, record_threads
+from narrows.parsers.reading import Reading
+
+_COMMAND = "pidstat -t 2 5"
+_HEADING = re.compile(r"\b[TP]ID[ \t]+%usr[ \t]+%system[ \t]")
+_SHARES = {
+    "%CPU": "thread.cpu",
+    "%usr": "thread.user",
+    "%system": "thread.system",
+    "%wait": "thread.wait",
+}
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    found = list(reports(document, reading, lambda columns: {"TID", "%usr"} <= set(columns)))
+    # -I divides every share by the number of CPUs.
+    divided = any(re.fullmatch(r"-[A-Za-z]*I[A-Za-z]*", word) for word in document.command)
+    scale = 0.01 * (reading.inventory.cpu_count or 1 if divided else 1)
+    record_threads(reading, [_sample(r, reading, scale) for r in found if r.basis == "timed"])
+    if not reading.samples:
+        raise InputError(
+            document.name,
+            "it has no thread's CPU time over an interval, and a process's total cannot show "
+            "whether one thread is full",
+            f"Run `{_COMMAND}` during the load.",
+        )
+    return reading
+
+
+def _sample(report: Report, reading: Reading, scale: float) -> ThreadSample:
+    sample = ThreadSample(report.end, report.seconds)
+    process, pid = None, None
+    last = len(report.columns) - 1
+    for cells in report.rows:
+        if len(cells) <= last:
+            continue
+        row = dict(zip(report.columns, cells, strict=False))
+        name = " ".join(cells[last:])
+        if not integer(row["TID"]):
+            process, pid = name, integer(row.get("TGID"))
+            continue
+        # A thread whose process is not listed above it has the process's name in brackets.
+        owner, _, name = name.partition("__") if "__" in name else ("", "", name)
+        if owner.startswith("("):
+            process, pid = owner.strip("()"), integer(row.get("TGID"))
+        thread = Thread(name, pid, process, kernel=is_kernel_thread(name))
+        reading.inventory.threads[row["TID"]] = thread
+        for column, metric in _SHARES.items():
+            sample.add(metric, row["TID"], figure(row.get(column), scale))
+        sample.add("thread.last_cpu", row["TID"], figure(row.get("CPU")))
+    return sample
+
+
+FORMAT = linux_format("pidstat", _COMMAND, lambda doc: bool(_HEADING.search(doc.text)), _parse)

@@ -1,0 +1,80 @@
+"""`sadf -d`: sar's figures with semicolons, or as a spreadsheet saved them again."""
+
+import re
+
+from narrows.parsers.clock import timestamp
+from narrows.parsers.delimited import cells
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import (
+    line_pattern,
+    linux_format,
+    new_reading,
+    unusable,
+    whole_lines,
+)
+from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.tables import WHOLE_LINE, Report
+from narrows.parsers.numbers import whole
+from narrows.parsers.reading import Reading
+
+_COMMAND = "sadf -d FILE -- -A"
+_HEADING = r"\"?(?:# ?)?hostname\"?([;,\t]) ?\"?interval\"?\1 ?\"?timestamp"
+_HEADING_LINE = line_pattern(_HEADING)
+_FIXED_COLUMNS = 3
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    reading.clock = "wall"
+    delimiter, columns = ";", tuple[str, ...]()
+    report, stamp, hosts = None, "", set()
+    for line in whole_lines(document, reading, WHOLE_LINE):
+        if heading := _HEADING_LINE.match(line):
+            delimiter = heading[1]
+            columns, stamp = tuple(cells(line, delimiter)[_FIXED_COLUMNS:]), ""
+            _refuse_horizontal(document, columns)
+            continue
+        row = cells(line, delimiter)
+        # A restart or a comment has an interval of -1.
+        seconds = whole(row[1]) if columns and len(row) > _FIXED_COLUMNS else None
+        if not seconds or seconds < 0:
+            continue
+        hosts.add(row[0])
+        values = row[_FIXED_COLUMNS:]
+        names = _spelled_out(columns, len(values))
+        if not report or row[2] != stamp or report.columns != names:
+            if report:
+                record(reading, report)
+            stamp, report = row[2], Report(names, _time(row[2], document), seconds)
+        report.rows.append(values)
+    if report:
+        record(reading, report)
+    if len(hosts) > 1:
+        cause = f"it holds the rows of several hosts ({', '.join(sorted(hosts)[:3])})"
+        raise unusable(document, cause, _COMMAND)
+    if not reading.samples:
+        raise unusable(document, "it has no whole row of CPU, network or disk figures", _COMMAND)
+    reading.inventory.hostname = hosts.pop()
+    return reading
+
+
+def _spelled_out(columns: tuple[str, ...], count: int) -> tuple[str, ...]:
+    """CPU* stands for the sum, and then a column for each CPU."""
+    if columns[-1] != "CPU*":
+        return columns
+    return (*columns[:-1], "all", *(f"CPU{cpu}" for cpu in range(count - len(columns))))
+
+
+def _time(text: str, document: Document) -> float:
+    if (end := timestamp(text)) is None:
+        cause = f"the time {text[:40]!r} has no seconds, or could be either of two days"
+        raise unusable(document, cause, _COMMAND)
+    return end
+
+
+def _refuse_horizontal(document: Document, columns: tuple[str, ...]) -> None:
+    if any(re.search(r"\[\.\.\.\]", column) for column in columns):
+        raise unusable(document, "with -h, sadf does not say how many rows it joined", _COMMAND)
+
+
+FORMAT = linux_format("sadf -d", _COMMAND, _HEADING, _parse)

@@ -1,0 +1,22 @@
+"""`uname -a`: the host's name, kernel and architecture."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.formats.linux.common import line_pattern, linux_format, new_reading
+from narrows.parsers.reading import Reading
+
+_LINE = r"Linux ([\w.-]+) (\d+\.\d+\S*) #\d(.*)"
+_ARCHITECTURE = re.compile(r"\b(?:x86_64|i[3-6]86|aarch64|armv\w+|ppc64(?:le)?|s390x|riscv64)\b")
+
+
+def _parse(document: Document) -> Reading:
+    reading = new_reading()
+    if match := line_pattern(_LINE).search(document.text):
+        inventory = reading.inventory
+        inventory.hostname, inventory.kernel = match[1], match[2]
+        inventory.architecture = next(iter(_ARCHITECTURE.findall(match[3])), None)
+    return reading
+
+
+FORMAT = linux_format("uname -a", "uname -a", _LINE, _parse)

@@ -1,0 +1,1 @@
+"""nmon recordings, from Linux and from AIX."""
