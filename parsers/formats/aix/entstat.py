@@ -50,7 +50,7 @@ def recognises(document: Document) -> bool:
 
 
 def parse(document: Document) -> Reading:
-    reading = Reading()
+    reading = Reading(clock="uptime")
     reading.inventory.os = "aix"
     for sample in _samples(document.text):
         totals: Totals = defaultdict(dict)

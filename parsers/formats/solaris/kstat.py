@@ -66,7 +66,7 @@ def parse(document: Document) -> Reading:
     samples = samples_of(document.text)
     if not samples:
         raise tables.no_rows(document, "kstat")
-    reading = Reading()
+    reading = Reading(clock="uptime")
     reading.inventory.os = "solaris"
     _describe_cpus(samples[0], reading.inventory)
     _describe_links(samples[0], reading.inventory)
