@@ -11,11 +11,12 @@ from narrows.model.metrics import ALL
 from narrows.model.run import Run
 from narrows.model.table import Basis, Window
 
-CPU_STATES = ("user", "system", "irq", "softirq", "iowait", "steal", "idle")
+WORKING_STATES = ("user", "system", "irq", "softirq")
+CPU_STATES = (*WORKING_STATES, "iowait", "steal", "idle")
 
 
 def _empty() -> "pd.Series[float]":
-    return pd.Series([], index=pd.Index([], dtype=str), dtype=float)
+    return pd.Series(np.empty(0), index=pd.Index([], dtype=str), dtype=float)
 
 
 class View:
@@ -75,7 +76,7 @@ class View:
         """
         states = {state: by_number(self.amounts(f"cpu.{state}")) for state in CPU_STATES}
         frame = pd.DataFrame(states, dtype=float).fillna(0.0)
-        working = ["user", "system", "irq", "softirq"]
+        working = list(WORKING_STATES)
         ticked = frame[working].sum(axis=1)
         frame["busy"] = ticked
         scheduled = by_number(self.amounts("cpu.scheduled")).reindex(frame.index).clip(0, 1)
@@ -85,6 +86,22 @@ class View:
         frame["busy"] = np.maximum(frame["busy"], interrupts.where(ticked >= scheduled, 0.0))
         frame[working] = frame[working].mul((frame["busy"] / ticked).where(ticked > 0, 0), axis=0)
         return frame
+
+    @cached_property
+    def host_times(self) -> dict[str, float] | None:
+        """The mean over all CPUs of each column of `cpus`, also for a source with no others."""
+        whole = {state: self.amount(f"cpu.{state}") for state in CPU_STATES}
+        # A source may list only some CPUs beside its total.
+        partial = len(self.cpus) < (self.cpu_count or 0) and whole["idle"] is not None
+        if len(self.cpus) and not partial:
+            return {str(state): float(share) for state, share in self.cpus.mean().items()}
+        if all(share is None for share in whole.values()):
+            return None
+        times = {state: share or 0.0 for state, share in whole.items()}
+        working = sum(times[state] for state in WORKING_STATES)
+        if whole["user"] is None and whole["system"] is None and whole["idle"] is not None:
+            working = 1 - times["idle"] - times["iowait"] - times["steal"]
+        return {**times, "busy": working}
 
     @cached_property
     def cpu_count(self) -> int | None:

@@ -49,7 +49,7 @@ class Table:
             return self.seconds
         ends = self.ends
         overlap = np.minimum(ends, window.end) - np.maximum(ends - self.seconds, window.start)
-        return np.maximum(overlap, 0.0)
+        return np.asarray(np.maximum(overlap, 0.0), dtype=float)
 
     def mean(self, window: Window | None = None) -> "pd.Series[float]":
         """Each instance's mean, weighted by time. Instances with no sample are left out."""

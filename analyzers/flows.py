@@ -1,0 +1,43 @@
+"""The TCP connections that carried the load, side by side."""
+
+from typing import Literal
+
+import pandas as pd
+
+from narrows.analyzers.case import Case
+from narrows.analyzers.thresholds import MINOR_TRAFFIC
+from narrows.model.metrics import METRICS
+
+_COLUMNS = [name for name in METRICS if name.startswith("flow.") and name != "flow.count"]
+
+
+def busy_flows(case: Case, way: Literal["sent", "received"]) -> pd.DataFrame:
+    """A row for each, with `rate` in bytes a second and a column for each flow metric."""
+    view = case.view
+    rates = view.rates(f"flow.{way}_bytes")
+    most = max((view.rates(f"flow.{each}_bytes").sum() for each in ("sent", "received")), default=0)
+    if not rates.sum() >= MINOR_TRAFFIC * most > 0 or _is_background(case, float(rates.sum())):
+        return pd.DataFrame()
+    rates = rates[rates >= MINOR_TRAFFIC / 10 * rates.max()].sort_values(ascending=False)
+    frame = pd.DataFrame({"rate": rates})
+    for metric in _COLUMNS:
+        is_level = METRICS[metric].kind == "level"
+        values = view.any_basis(metric) if is_level else view.rates(metric)
+        frame[metric.removeprefix("flow.")] = values.reindex(rates.index)
+    for name in ("peer_window", "receive_buffer"):
+        table = view.run.tables.get(f"flow.{name}")
+        seen = pd.DataFrame() if table is None else table.within(view.window)
+        frame[f"largest_{name}"] = seen.max().reindex(rates.index).astype(float)
+    return frame
+
+
+def share_of_traffic(flows: pd.DataFrame, chosen: "pd.Series[bool]") -> float:
+    return float(flows["rate"][chosen].sum() / flows["rate"].sum())
+
+
+def _is_background(case: Case, rate: float) -> bool:
+    """A login session beside a UDP or disk load, unless it is a sample of many connections."""
+    sampled = len(case.view.rates("flow.sent_bytes"))
+    total = case.view.rate("flow.count") or sampled
+    whole = (case.throughput.value or 0) / 8 if case.throughput.unit == "bit/s" else 0.0
+    return rate * max(total / max(sampled, 1), 1) < MINOR_TRAFFIC * whole

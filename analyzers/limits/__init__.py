@@ -1,0 +1,1 @@
+"""One module for each family of limit. `examine(case)` adds its resources and suspects."""

@@ -1,0 +1,151 @@
+"""socket-buffer: a TCP window or send buffer under one round trip's data, or a full UDP buffer."""
+
+import pandas as pd
+
+from narrows.analyzers.case import Case, Rank
+from narrows.analyzers.diagnosis import Confidence, Resource, Subject
+from narrows.analyzers.flows import busy_flows, share_of_traffic
+from narrows.analyzers.phrases import counted
+from narrows.analyzers.thresholds import (
+    DROPS_CERTAIN,
+    DROPS_SUSPECT,
+    FULL,
+    MOSTLY,
+    WINDOW_FILLED,
+)
+from narrows.model.units import duration, percent, quantity, size
+
+_SUMMARIES = {
+    "peer-window": "The peer's receive window is too small for the round-trip time.",
+    "send-buffer": "The TCP send buffer is too small for the round-trip time.",
+    "receive-window": "This host's TCP receive buffer is too small for the round-trip time.",
+}
+
+
+def examine(case: Case) -> None:
+    before = len(case.suspects)
+    sending, receiving = busy_flows(case, "sent"), busy_flows(case, "received")
+    if len(sending):
+        _sender(case, sending)
+    if len(receiving):
+        _receiver(case, receiving)
+    _udp(case)
+    if len(case.suspects) == before and (len(sending) or len(receiving)):
+        case.clear("socket-buffer", "The busiest connections were not held by a window or buffer.")
+
+
+def _sender(case: Case, flows: pd.DataFrame) -> None:
+    in_flight = flows["rate"] * flows["rtt"]
+    held = flows["window_limited"] >= MOSTLY
+    filled = in_flight >= WINDOW_FILLED * flows["largest_peer_window"]
+    load = case.view.run.load
+    peer_is_full = load is not None and (load.peer_cpu or 0) >= FULL
+    small_window = held & filled & (flows["peer_window"] > 0) & (not peer_is_full)
+    if share_of_traffic(flows, small_window) >= MOSTLY:
+        limited = percent(flows["window_limited"][small_window].mean())
+        extra = f"The sender was waiting for that window to open {limited} of the time."
+        _accuse(case, flows[small_window], "peer-window", "peer_window", "high", extra)
+        return
+    if share_of_traffic(flows, held) >= MOSTLY:
+        case.pointers.append(
+            f"The peer's window was shut for {percent(flows['window_limited'][held].mean())} of "
+            "the time, though it is large enough for the path: the receiving program is slow."
+        )
+        return
+    # When the network is the limit, the buffer fills with data that has not been sent yet.
+    all_in_flight = in_flight >= WINDOW_FILLED * flows["send_buffer"]
+    little_unsent = flows["unsent"].fillna(0) <= MOSTLY * flows["send_queue"]
+    window_has_room = ~(in_flight > FULL * flows["cwnd"]) | (flows["cwnd"] >= flows["send_buffer"])
+    small_buffer = all_in_flight & little_unsent & window_has_room
+    small_buffer |= flows["buffer_limited"] >= MOSTLY
+    if share_of_traffic(flows, small_buffer) >= MOSTLY:
+        queued = size(flows["send_queue"][small_buffer].fillna(0).mean())
+        extra = f"It held {queued} on average, nearly all of it waiting to be acknowledged."
+        _accuse(case, flows[small_buffer], "send-buffer", "send_buffer", "high", extra)
+
+
+def _receiver(case: Case, flows: pd.DataFrame) -> None:
+    flows = flows.assign(rtt=flows["receive_rtt"].where(flows["receive_rtt"] > 0, flows["rtt"]))
+    window = flows["own_window"].fillna(flows["receive_buffer"] / 2)
+    filled = flows["rate"] * flows["rtt"] >= (1 + WINDOW_FILLED) / 2 * window
+    drained = flows["receive_queue"].fillna(0) <= MOSTLY * flows["receive_buffer"]
+    # The kernel grows a buffer that is too small, until it reaches its cap.
+    stuck = flows["largest_receive_buffer"] <= 1.05 * flows["receive_buffer"]
+    small = filled & drained & stuck
+    if share_of_traffic(flows, small) >= MOSTLY:
+        extra = "The program read its data promptly, and the buffer did not grow."
+        flows = flows.assign(window=window)
+        _accuse(case, flows[small], "receive-window", "window", "medium", extra)
+
+
+def _accuse(
+    case: Case, flows: pd.DataFrame, variant: str, column: str, confidence: Confidence, extra: str
+) -> None:
+    rate, rtt, window = (float(flows[name].mean()) for name in ("rate", "rtt", column))
+    if not rtt > 0 or not window > 0:
+        return
+    what = variant.replace("-", " ").replace("peer", "peer's")
+    used = float(flows["rate"].sum()) * 8
+    resource = case.add(
+        Resource(
+            "socket-buffer",
+            f"{what} of {flows.index[0] if len(flows) == 1 else counted(len(flows), 'connection')}",
+            used,
+            max(window / rtt * len(flows) * 8, used),
+            "bit/s",
+            f"{size(window)} for each round trip of {duration(rtt)}",
+            Subject(
+                flows=tuple(map(str, flows.index)),
+                nics=tuple(port.nic for port in case.ports[:1]),
+                direction="rx" if variant == "receive-window" else "tx",
+                variant=variant,
+            ),
+        )
+    )
+    evidence = [
+        f"The {what} is {size(window)} and a round trip takes {duration(rtt)}, which allows a "
+        f"connection about {quantity(window / rtt * 8, 'bit/s')}; it reached "
+        f"{quantity(rate * 8, 'bit/s')}.",
+        extra,
+    ]
+    case.suspect(Rank.BUFFER, resource, confidence, _SUMMARIES[variant], evidence)
+
+
+def _udp(case: Case) -> None:
+    view = case.view
+    dropped, delivered = (
+        sum(view.amount("net.counter", f"{family}.{name}") or 0.0 for family in ("Udp", "Udp6"))
+        for name in ("RcvbufErrors", "InDatagrams")
+    )
+    comparable = view.basis("nic.rx_packets") == view.basis("net.counter")
+    arrived = float(view.amounts("nic.rx_packets").sum()) if comparable else 0.0
+    if not dropped or dropped < DROPS_SUSPECT * max(dropped + delivered, arrived):
+        return
+    share = dropped / (dropped + delivered)
+    overflowing = view.amounts("flow.drops")
+    udp = [key for key, flow in view.inventory.flows.items() if flow.protocol == "udp"]
+    flows = [key for key in udp if overflowing.get(key, 0) > 0]
+    resource = case.add(
+        Resource(
+            "socket-buffer",
+            "UDP receive buffer",
+            share,
+            None,
+            "share",
+            "bursts overflow a buffer at any mean rate, so it has no fixed ceiling",
+            Subject(flows=tuple(flows), direction="rx", variant="udp-receive"),
+            signs=[f"{percent(share)} of datagrams dropped"],
+            scales=False,
+        )
+    )
+    evidence = [f"{percent(share)} of arriving datagrams were dropped at a full socket buffer."]
+    if flows and (held := view.rate("flow.receive_buffer", flows[0])):
+        evidence.append(f"The buffer of {flows[0]} holds {size(held)}.")
+    if case.cpu_bound is None:
+        evidence.append("CPU use was not measured, so the reader may simply be too slow.")
+    else:
+        evidence.append("The reader was not short of CPU, so the packets arrive in bursts.")
+    certain = share >= DROPS_CERTAIN and dropped >= DROPS_CERTAIN * arrived
+    confidence: Confidence = "low" if case.cpu_bound is None else "high" if certain else "medium"
+    summary = "Datagrams reach this host, but overflow the socket's receive buffer."
+    case.suspect(Rank.BUFFER, resource, confidence, summary, evidence)

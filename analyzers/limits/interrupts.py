@@ -1,0 +1,181 @@
+"""irq-cpu and ring-imbalance: interrupt work fills a few CPUs while others have room."""
+
+import pandas as pd
+
+from narrows.analyzers.case import Case, Rank
+from narrows.analyzers.cpu_history import busy_history
+from narrows.analyzers.diagnosis import Confidence, Resource, Subject
+from narrows.analyzers.phrases import counted, listed, numbered
+from narrows.analyzers.rings import RingSpread, ring_spreads
+from narrows.analyzers.thresholds import (
+    FULL,
+    INTERRUPT_BOUND,
+    INTERRUPT_HOME,
+    INTERRUPT_MAJORITY,
+    INTERRUPTS_SPREAD,
+    MINOR_TRAFFIC,
+    RING_SKEW,
+)
+from narrows.analyzers.view import View, by_number
+from narrows.model.units import percent, quantity
+
+_LEAST_WORTH_SHOWING = 0.02
+
+
+def examine(case: Case) -> None:
+    work, inferred = interrupt_time(case)
+    if work.empty or work.max() < _LEAST_WORTH_SHOWING:
+        return
+    occupied = case.occupied.reindex(work.index).fillna(work)
+    hot = [int(cpu) for cpu in work.index[occupied >= FULL] if _owns_cpu(case, cpu, work[cpu])]
+    shown = hot or [int(work.idxmax())]
+    nics = _nics_on(case, shown)
+    resource = case.add(
+        Resource(
+            "irq-cpu",
+            numbered("CPU", shown),
+            float((occupied if hot else work)[shown].mean()),
+            1.0,
+            "share",
+            "all of the CPU's time",
+            Subject(cpus=tuple(shown), nics=tuple(nics), direction="rx"),
+            modelled=inferred,
+            history=busy_history(case.view, shown) if hot else None,
+        )
+    )
+    if not hot:
+        busiest = f"{percent(work.max())} of {numbered('CPU', shown)}"
+        case.clear("irq-cpu", f"Interrupt work took at most {busiest}.")
+        return
+    rest = occupied.drop(hot)
+    unseen = (case.view.cpu_count or 0) > len(occupied)
+    if not unseen and (rest.empty or rest.mean() >= FULL or work.drop(hot).mean() >= INTERRUPTS_SPREAD):
+        case.resources.remove(resource)
+        case.clear("irq-cpu", "Interrupt work is heavy, but no CPU has room to take more of it.")
+        return
+    evidence = [
+        f"{numbered('CPU', hot)} {'was' if len(hot) == 1 else 'were'} "
+        f"{percent(occupied[hot].mean())} busy, with {percent(work[hot].mean())} in "
+        + ("the kernel, and took most of the interrupts." if inferred else "interrupt work.")
+    ]
+    if len(rest):
+        evidence.append(f"The other {counted(len(rest), 'CPU')} averaged {percent(rest.mean())} busy.")
+    confidence: Confidence = "medium" if inferred or rest.empty else "high"
+    spreads = ring_spreads(case.view)
+    spreads = [each for each in spreads if each.packets >= MINOR_TRAFFIC * spreads[0].packets]
+    skewed = next((each for each in spreads if _hash_is_to_blame(case, each, hot)), None)
+    if skewed:
+        _blame_hash(case, resource, skewed, confidence, evidence)
+        return
+    evidence += _placement(case, hot, nics, spreads)
+    summary = (
+        f"Interrupt work{' for ' + listed(nics) if nics else ''} fills {numbered('CPU', hot)} "
+        "while other CPUs have room."
+    )
+    case.suspect(Rank.INTERRUPTS, resource, confidence, summary, evidence)
+
+
+def interrupt_time(case: Case) -> "tuple[pd.Series[float], bool]":
+    """Each CPU's share in interrupt work, and whether that had to be inferred."""
+    view = case.view
+    work = view.cpus["irq"] + view.cpus["softirq"]
+    handlers = view.amounts("irq.time")
+    if len(handlers):
+        by_cpu = handlers.groupby(lambda key: str(key).rpartition("/")[2]).sum()
+        work = pd.concat([work, by_number(by_cpu)], axis=1).max(axis=1)
+    for worker in case.workers:
+        # Their time counts as system time, except ksoftirqd's, which is in softirq already.
+        threaded = worker.role == "interrupts" and not worker.thread.name.startswith("ksoftirqd")
+        if threaded and worker.home is not None and worker.home in work.index:
+            work[worker.home] = min(work[worker.home] + worker.cpu, 1.0)
+    if len(handlers) or "cpu.softirq" in view.run.tables:
+        return work, False
+    counts = _interrupt_counts(view).reindex(work.index)
+    if counts.isna().all():
+        return work, False
+    homes = counts >= INTERRUPT_HOME * max(counts.quantile(0.25), 1.0)
+    return (work + view.cpus["system"]).where(homes, work), True
+
+
+def _interrupt_counts(view: View) -> "pd.Series[float]":
+    counts = by_number(view.amounts("cpu.interrupts"))
+    if counts.empty and view.basis("irq.count") in ("timed", "untimed"):
+        return view.interrupts.groupby("cpu")["count"].sum().reindex(view.cpus.index).fillna(0.0)
+    return counts
+
+
+def _owns_cpu(case: Case, cpu: int, share: float) -> bool:
+    if share >= INTERRUPT_BOUND:
+        return True
+    # A sender runs its own packets' softirq work, which follows it to any CPU.
+    sending = not case.ports or case.ports[0].direction == "tx" or case.ports[0].nic == "lo"
+    sender = any(w.cpu >= FULL and w.home == cpu and w.role != "interrupts" for w in case.workers)
+    return share >= INTERRUPT_MAJORITY and not (sending and sender)
+
+
+def _nics_on(case: Case, cpus: list[int]) -> list[str]:
+    view = case.view
+    rows = view.interrupts[view.interrupts["cpu"].isin(cpus)]
+    irqs = view.inventory.irqs
+    devices = rows["irq"].map(lambda key: irqs[key].device if key in irqs else None)
+    counts = rows.groupby(devices)["count"].sum()
+    counts = counts[counts.index.isin(list(view.inventory.nics))]
+    named = [str(nic) for nic in counts.index[counts >= MINOR_TRAFFIC * counts.max()]]
+    busiest = [port.nic for port in case.ports[:1]]
+    # A quiet management port can share the CPU with the virtual one that has the load.
+    carried = {p.nic for p in case.ports if p.bytes >= MINOR_TRAFFIC * case.ports[0].bytes}
+    return [nic for nic in named if nic in carried or not carried] or busiest
+
+
+def _hash_is_to_blame(case: Case, spread: RingSpread, hot: list[int]) -> bool:
+    if spread.skew < RING_SKEW:
+        return False
+    homes = case.view.ring_cpus(spread.nic)
+    steered = {cpu for ring in spread.hot for cpu in case.view.nic(spread.nic).rps.get(ring, [])}
+    if steered:
+        return False
+    hot_homes = {homes[ring] for ring in spread.hot if ring in homes}
+    other_homes = {cpu for ring, cpu in homes.items() if ring not in spread.hot}
+    # An even hash is no cure while every ring is served by the same full CPUs.
+    all_on_hot = bool(other_homes) and other_homes <= set(hot)
+    return not all_on_hot and (not hot_homes or bool(hot_homes & set(hot)))
+
+
+def _blame_hash(
+    case: Case, resource: Resource, spread: RingSpread, confidence: Confidence, evidence: list[str]
+) -> None:
+    nic, rings, cpus = spread.nic, numbered("ring", spread.hot), resource.subject.cpus
+    resource.kind = "ring-imbalance"
+    resource.where = f"{nic} {rings} on {numbered('CPU', cpus)}"
+    resource.subject = Subject(cpus=cpus, nics=(nic,), direction="rx", rings=tuple(spread.hot))
+    share = percent(spread.shares[spread.hot].sum())
+    evidence.insert(0, f"Of {nic}'s {len(spread.shares)} receive rings, {rings} took {share} of the packets.")
+    if dropped := case.view.rate("nic.rx_ring_drops", nic):
+        resource.signs.append(f"{quantity(dropped, 'packets/s')} dropped at the ring")
+        evidence.append(f"The overflowing rings dropped {quantity(dropped, 'packets a second')}.")
+    narrow = [name for name, fields in case.view.nic(nic).rss_fields.items() if "f" not in fields]
+    if narrow:
+        evidence.append(f"The hash for {listed(narrow)} uses addresses only, not ports.")
+    summary = (
+        f"The receive hash sends most of {nic}'s packets to {rings}, and that fills "
+        f"{numbered('CPU', cpus)} while other rings and CPUs have room."
+    )
+    case.suspect(Rank.INTERRUPTS, resource, confidence, summary, evidence)
+
+
+def _placement(case: Case, hot: list[int], nics: list[str], spreads: list[RingSpread]) -> list[str]:
+    lines = []
+    for nic in nics[:2]:
+        steered = {cpu for cpus in case.view.nic(nic).rps.values() for cpu in cpus}
+        homes = case.view.ring_cpus(nic)
+        if steered and steered <= set(hot):
+            lines.append(f"RPS steers all of {nic}'s packets to {numbered('CPU', steered)}.")
+        elif homes:
+            lines.append(
+                f"{nic}'s {counted(len(homes), 'receive ring')} "
+                f"interrupt{'s' if len(homes) == 1 else ''} {numbered('CPU', homes.values())}."
+            )
+    if spreads and len(spreads[0].shares) > 1 and spreads[0].skew < RING_SKEW:
+        even = f"{spreads[0].nic}'s {len(spreads[0].shares)} rings share the packets evenly"
+        case.clear("ring-imbalance", f"{even}, so the hash is not at fault.")
+    return lines

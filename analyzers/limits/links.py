@@ -1,0 +1,131 @@
+"""interconnect: a full socket link, or CPUs that wait on another node's memory."""
+
+from narrows.analyzers.case import Case, Rank, scaled
+from narrows.analyzers.diagnosis import Confidence, Resource, Subject
+from narrows.analyzers.efficiency import host_total, ratio_of
+from narrows.analyzers.phrases import listed
+from narrows.analyzers.stalls import stall_evidence, trust_in
+from narrows.analyzers.thresholds import (
+    IMPOSSIBLE,
+    LINK_CERTAIN,
+    LINK_HURTS,
+    LINK_SUSPECT,
+    REMOTE_HEAVY,
+    STALLED,
+)
+from narrows.model.inventory import SocketLink
+from narrows.model.units import percent, quantity
+
+_METRICS = ("link.utilization", "link.total_bytes", "link.data_bytes")
+
+
+def examine(case: Case) -> None:
+    keys = {str(key) for metric in _METRICS for key in case.view.amounts(metric).index}
+    links = [link for key in sorted(keys) if (link := _resource(case, key))]
+    rated = sorted((r for r in links if r.utilization is not None), key=lambda r: -(r.utilization or 0))
+    share = rated[0].utilization or 0.0 if rated else None
+    if share is not None and share >= LINK_HURTS:
+        _accuse_link(case, rated)
+    elif not _accuse_remote_memory(case, share) and share is not None:
+        case.clear(
+            "interconnect",
+            f"The fullest, {rated[0].where}, ran at {percent(share)}; links hurt from about "
+            f"{percent(LINK_HURTS)}.",
+        )
+
+
+def _resource(case: Case, key: str) -> Resource | None:
+    view = case.view
+    socket, _, number = key.partition("/")
+    link = view.inventory.links.get(key, SocketLink())
+    metric = "link.total_bytes" if view.rate("link.total_bytes", key) is not None else _METRICS[2]
+    sent, counted = view.rate(metric, key), view.amount("link.utilization", key)
+    subject = Subject(link=key, socket=int(socket) if socket.isdecimal() else None, variant="link")
+    resource = Resource("interconnect", f"socket {socket} link {number}", sent, link.capacity, "B/s", "", subject)
+    kind = f"the {link.type or 'socket'} link's"
+    if counted is not None:
+        if sent and counted:
+            resource.ceiling = sent / counted
+        else:
+            resource.used, resource.ceiling, resource.unit = counted, 1.0, "share"
+        resource.ceiling_basis = f"{kind} own counters"
+        resource.history = view.history("link.utilization", [key])
+    elif sent is None:
+        return None
+    elif link.capacity:
+        payload = ", against payload only" if metric == "link.data_bytes" else ""
+        resource.ceiling_basis = f"{kind} rate each way{payload}"
+        resource.history = scaled(view.history(metric, [key]), 1 / link.capacity)
+    else:
+        resource.ceiling_basis = "the link's speed is not known"
+    if (resource.utilization or 0) > IMPOSSIBLE:
+        case.warnings.append(f"Socket {socket} link {number} reads above its capacity: not judged.")
+        return None
+    return case.add(resource)
+
+
+def _accuse_link(case: Case, rated: list[Resource]) -> None:
+    fullest = rated[0]
+    share = fullest.utilization or 0.0
+    link = case.view.inventory.links.get(fullest.subject.link or "", SocketLink())
+    far = f"socket {link.far_socket}" if link.far_socket is not None else link.far_end
+    carried = (
+        f"sent {quantity(fullest.used, 'B/s')}, {percent(share)} of its "
+        f"{quantity(fullest.ceiling, 'B/s')}"
+        if fullest.unit == "B/s"
+        else f"was {percent(share)} used"
+    )
+    evidence = [
+        f"Socket{fullest.where.removeprefix('socket')}{f' (to {far})' if far else ''} {carried}. "
+        f"Queues build on such a link from about {percent(LINK_HURTS)}."
+    ]
+    if also := [other.where for other in rated[1:] if (other.utilization or 0) >= LINK_HURTS]:
+        evidence.append(f"Also past that point: {listed(also)}.")
+    evidence += stall_evidence(case)
+    # A link at 60% slows the CPUs down; it stops nothing if they have time to spare.
+    hurts = share >= LINK_CERTAIN or case.cpu_bound is not False
+    confidence: Confidence = "high" if share >= LINK_CERTAIN else "medium" if hurts else "low"
+    case.suspect(
+        Rank.FABRIC if hurts else Rank.WEAK,
+        fullest,
+        trust_in(case, _METRICS, confidence, evidence),
+        f"The {link.type + ' ' if link.type else ''}interconnect is congested at {fullest.where}: "
+        "the CPUs spend their time waiting on it.",
+        evidence,
+    )
+
+
+def remote_share(case: Case) -> float | None:
+    for local, remote in (
+        ("core.local_dram", "core.remote_dram"),
+        ("memory.local_bytes", "memory.remote_bytes"),
+    ):
+        near, far = host_total(case.view.amounts(local)), host_total(case.view.amounts(remote))
+        if near is not None and far is not None and near + far > 0:
+            return far / (near + far)
+    return None
+
+
+def _accuse_remote_memory(case: Case, link_share: float | None) -> bool:
+    remote = remote_share(case)
+    stalled = ratio_of(case.view, "core.stall_cycles", "core.cycles")
+    if remote is None or remote < REMOTE_HEAVY or not case.cpu_bound:
+        return False
+    if (stalled or 0) < STALLED and (link_share or 0) < LINK_SUSPECT:
+        return False
+    resource = case.add(
+        Resource(
+            "interconnect",
+            "remote memory",
+            remote,
+            None,
+            "share",
+            "latency, not bandwidth, so it has no fixed ceiling",
+            Subject(variant="remote-memory"),
+            scales=False,
+        )
+    )
+    evidence = [f"{percent(remote)} of DRAM accesses went to another node.", *stall_evidence(case)]
+    summary = "The CPUs are busy waiting for memory that belongs to another node."
+    case.suspect(Rank.FABRIC, resource, "medium", summary, evidence)
+    return True

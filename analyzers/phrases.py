@@ -1,0 +1,27 @@
+"""Small pieces of English that the rules share."""
+
+from collections.abc import Iterable, Sequence
+
+from narrows.analyzers.diagnosis import Direction
+from narrows.model.units import ranges
+
+DIRECTIONS: dict[Direction, str] = {"rx": "receive", "tx": "send"}
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """As "CPU 3" or "CPUs 0-3,8"."""
+    unique = set(numbers)
+    return f"{noun}{'' if len(unique) == 1 else 's'} {ranges(unique)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,107 @@
+"""What the run achieved: the load tool's own figure where there is one, or the counters'."""
+
+import pandas as pd
+
+from narrows.analyzers.diagnosis import Throughput
+from narrows.analyzers.phrases import listed
+from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS, OFFERED_MET
+from narrows.analyzers.traffic import Traffic, carrying, distinct, packet_rate
+from narrows.analyzers.view import View
+from narrows.model.metrics import ALL
+
+
+def measure_throughput(view: View, ports: list[Traffic], whole_run: bool) -> Throughput:
+    """`whole_run` is False when the window is one part of what the load tool summed up."""
+    counted = _from_counters(view, ports)
+    load = view.run.load
+    if load is None:
+        return counted
+    for unit, total, offered, metric, factor in (
+        ("bit/s", load.bits_per_second, load.offered_bits_per_second, "load.bytes", 8),
+        (
+            "op/s",
+            load.operations_per_second,
+            load.offered_operations_per_second,
+            "load.operations",
+            1,
+        ),
+        ("packets/s", load.packets_per_second, None, "", 1),
+    ):
+        if total is None or (unit == "bit/s" and _paced_in_operations(view)):
+            continue
+        source = load.tool or "the load"
+        history = view.history(metric, [ALL])
+        if not whole_run:
+            part = view.rate(metric)
+            if part is None and counted.value is not None:
+                return counted
+            total = total if part is None else part * factor
+        if history is not None and len(history) > 1:
+            return Throughput(total, unit, source, offered, history * factor, unit)
+        return Throughput(total, unit, source, offered, counted.history, counted.history_unit)
+    return counted
+
+
+def offered_is_met(throughput: Throughput) -> bool:
+    value, offered = throughput.value, throughput.offered
+    return value is not None and bool(offered) and value >= OFFERED_MET * (offered or 0)
+
+
+def _paced_in_operations(view: View) -> bool:
+    load = view.run.load
+    if load is None or load.offered_bits_per_second or load.operations_per_second is None:
+        return False
+    return bool(load.offered_operations_per_second)
+
+
+def _from_counters(view: View, ports: list[Traffic]) -> Throughput:
+    network, disks = _from_ports(view, ports), _from_disks(view)
+    packets = sum(port.frames for port in ports)
+    if disks and (network is None or packets < BACKGROUND_PACKETS or _dwarfs(disks, network)):
+        return disks
+    return network or _from_packets(view) or Throughput()
+
+
+def _dwarfs(disks: Throughput, network: Throughput) -> bool:
+    return (disks.value or 0) > 10 * (network.value or 0)
+
+
+def _from_ports(view: View, ports: list[Traffic]) -> Throughput | None:
+    counted = distinct(view, [port for port in ports if not port.inferred])
+    if not counted:
+        return None
+    busy = carrying(counted) or counted[:1]
+    # A forwarder or echo server sends what it receives: count the busier direction.
+    ways = {way: [port for port in busy if port.direction == way] for way in ("rx", "tx")}
+    way = max(ways, key=lambda key: sum(port.bytes for port in ways[key]))
+    names = sorted(port.nic for port in ways[way])
+    history = view.history(f"nic.{way}_bytes", names)
+    return Throughput(
+        sum(port.bytes for port in ways[way]) * 8,
+        "bit/s",
+        f"{listed(names)} {way}",
+        history=None if history is None else history * 8,
+    )
+
+
+def _from_packets(view: View) -> Throughput | None:
+    rates = [
+        (packet_rate(view, name, way) or 0.0, f"{name} {way}")
+        for name in view.inventory.nics
+        for way in ("rx", "tx")
+    ]
+    rate, source = max(rates, default=(0.0, ""))
+    return Throughput(rate, "packets/s", source) if rate else None
+
+
+def _from_disks(view: View) -> Throughput | None:
+    moved = view.rates("disk.read_bytes").add(view.rates("disk.write_bytes"), fill_value=0)
+    stacked = [name for name, disk in view.inventory.disks.items() if disk.lower]
+    moved = moved.drop(stacked, errors="ignore")
+    names = [str(name) for name in moved[moved >= BACKGROUND_DISK_BYTES].index]
+    if not names:
+        return None
+    parts = [view.history(metric, names) for metric in ("disk.read_bytes", "disk.write_bytes")]
+    known = [part for part in parts if part is not None]
+    history = pd.concat(known, axis=1).sum(axis=1, min_count=1) * 8 if known else None
+    return Throughput(float(moved[names].sum()) * 8, "bit/s", listed(names), history=history)

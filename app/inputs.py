@@ -1,0 +1,99 @@
+"""The arguments that name an input, and the analysis of it, shared by several commands."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from narrows.progress import progress
+
+if TYPE_CHECKING:
+    from narrows.analyzers.diagnosis import Diagnosis
+    from narrows.analyzers.sweep.result import SweepDiagnosis
+    from narrows.model.run import Run
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a capture, a tool's output, a transcript, a folder or an archive; - is standard input",
+    )
+    parser.add_argument(
+        "--window",
+        type=_window,
+        metavar="A:B",
+        help="judge these seconds of the run, instead of the steady part; A or B may be left out",
+    )
+    parser.add_argument(
+        "--elapsed",
+        type=_seconds,
+        metavar="SECONDS",
+        help="the time between two snapshots that carry no time of their own",
+    )
+    parser.add_argument(
+        "--facts", metavar="FILE", help="what no output holds: link speeds, slots, the expected rate"
+    )
+
+
+def add_target_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", metavar="RATE", help="ask if the system can do this, as 40Gbit/s or 3Mpps"
+    )
+
+
+def load_run(args: argparse.Namespace) -> "Run":
+    from narrows.parsers.load import load_inputs
+
+    with progress("Reading") as step:
+        return load_inputs(args.inputs, args.elapsed, args.facts, step)
+
+
+def analyse(
+    args: argparse.Namespace, transform: "Callable[[Run], Run] | None" = None
+) -> "Diagnosis | SweepDiagnosis":
+    """`transform` maps each Run before it is diagnosed."""
+    from narrows.analyzers.advice import parse_target
+    from narrows.analyzers.diagnose import diagnose
+    from narrows.model.table import Window
+    from narrows.parsers.load import load_inputs
+    from narrows.parsers.sweep import find_sweep
+
+    wanted = getattr(args, "target", None)
+    target = None if wanted is None else parse_target(wanted)
+    window = None if args.window is None else Window(*args.window)
+    with progress("Reading") as step:
+        if (sweep := find_sweep(args.inputs, args.elapsed, args.facts)) is not None:
+            from narrows.analyzers.sweep import diagnose_sweep
+
+            step("Diagnosing")
+            if transform:
+                points = [replace(p, runs=[*map(transform, p.runs)]) for p in sweep.points]
+                sweep = replace(sweep, points=points)
+            return diagnose_sweep(sweep, window, target)
+        run = load_inputs(args.inputs, args.elapsed, args.facts, step)
+        step("Diagnosing")
+        return diagnose(transform(run) if transform else run, window, target)
+
+
+def _seconds(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0, such as 10")
+    return value
+
+
+def _window(text: str) -> tuple[float, float]:
+    try:
+        first, last = text.split(":")
+        start, end = float(first or 0), float(last or math.inf)
+    except ValueError:
+        start = end = math.nan
+    if not 0 <= start < end:
+        raise argparse.ArgumentTypeError(f"{text!r} is not START:END in seconds, such as 5:60")
+    return start, end

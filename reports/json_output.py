@@ -1,0 +1,72 @@
+"""A diagnosis as JSON. Fields are only ever added: see docs/json.md."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from narrows.analyzers.diagnosis import Diagnosis, Resource
+
+SCHEMA = 1
+
+
+def diagnosis_json(diagnosis: Diagnosis) -> dict[str, Any]:
+    run, verdict, throughput = diagnosis.run, diagnosis.verdict, diagnosis.throughput
+    document = {
+        "schema": SCHEMA,
+        "provenance": run.provenance,
+        "host": run.inventory.hostname,
+        "labels": run.labels,
+        "window": diagnosis.window and diagnosis.window._asdict(),
+        "phases": [phase._asdict() for phase in diagnosis.phases],
+        "throughput": _fields(throughput, "value unit source offered"),
+        "latency": {
+            "mean": run.load and run.load.latency,
+            "p99": run.load and run.load.latency_p99,
+        },
+        "efficiency": asdict(diagnosis.efficiency),
+        "verdict": _fields(verdict, "kind where host confidence summary evidence"),
+        "next": diagnosis.next and asdict(diagnosis.next),
+        "resources": [_resource(resource) for resource in diagnosis.resources],
+        "ruled_out": [asdict(entry) for entry in diagnosis.ruled_out],
+        "cpu_time": diagnosis.cpu_time,
+        "findings": [
+            _fields(
+                finding,
+                "id title host measured why commands undo steps persist risk watch gain "
+                "assumptions helps_now since_boot",
+            )
+            for finding in diagnosis.findings
+        ],
+        "wrong_fixes": [_fields(entry, "title why") for entry in diagnosis.wrong_fixes],
+        "ladder": [_fields(rung, "label throughput limit finding") for rung in diagnosis.ladder],
+        "capacity": diagnosis.capacity and asdict(diagnosis.capacity),
+        "not_measured": [asdict(entry) for entry in diagnosis.not_measured],
+        "ask_for": diagnosis.ask_for,
+        "inputs": [asdict(entry) for entry in run.inputs],
+        "warnings": diagnosis.warnings,
+        "hosts": [diagnosis_json(host) for host in diagnosis.hosts],
+    }
+    return {key: plain(value) for key, value in document.items()}
+
+
+def _resource(resource: Resource) -> dict[str, Any]:
+    return _fields(
+        resource, "kind where host used ceiling unit utilization ceiling_basis modelled signs"
+    )
+
+
+def _fields(source: object, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}
+
+
+def plain(value: Any) -> Any:
+    """Only JSON's own types: no NumPy scalars, and null for what is not a number."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

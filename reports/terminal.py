@@ -1,0 +1,210 @@
+"""A diagnosis on one screen."""
+
+import re
+import sys
+from typing import TypeVar
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from narrows.analyzers.diagnosis import Capacity, Diagnosis, Finding, Resource
+from narrows.analyzers.kinds import KIND_NAMES
+from narrows.analyzers.phrases import counted, listed
+from narrows.model.units import number, percent, quantity
+
+_Item = TypeVar("_Item")
+
+_BAR_WIDTH = 20
+# How many evidence lines, resources, fixes, commands of a fix and warnings fit on the screen.
+_EVIDENCE, _RESOURCES, _FIXES, _COMMANDS, _WARNINGS = 4, 5, 2, 2, 3
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def make_console() -> Console:
+    """Text from an input is never read as markup."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    width = None if sys.stdout.isatty() else 100
+    return Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+def safe(text: str, style: str = "") -> Text:
+    """Without the control characters that a terminal would obey."""
+    return Text(_CONTROL.sub("?", text), style=style)
+
+
+class _Screen:
+    def __init__(self, console: Console, everything: bool) -> None:
+        self.console = console
+        self.everything = everything
+        self.cut = False
+
+    def first(self, items: list[_Item], most: int) -> list[_Item]:
+        if self.everything:
+            return items
+        self.cut |= len(items) > most
+        return items[:most]
+
+    def line(self, text: str, style: str = "", lead: str = "") -> None:
+        """Wrapped under its own first word."""
+        width = max(self.console.width - len(lead), 20)
+        for index, part in enumerate(safe(text, style).wrap(self.console, width)):
+            part.rstrip()
+            self.console.print(Text(" " * len(lead) if index else lead) + part, soft_wrap=True)
+
+    def command(self, text: str) -> None:
+        """Never wrapped, so that it pastes as one line."""
+        self.console.print(Text("     ") + safe(text, "cyan"), soft_wrap=True)
+
+
+def print_diagnosis(diagnosis: Diagnosis, console: Console, everything: bool = False) -> None:
+    screen = _Screen(console, everything)
+    verdict = diagnosis.verdict
+    named = verdict.kind not in ("none", "unknown")
+    where = f" at {verdict.where}" if named and verdict.where else ""
+    confidence = "" if verdict.kind == "unknown" else f" ({verdict.confidence} confidence)"
+    screen.line(f"Limit: {verdict.kind}{where}{confidence}", "bold red" if named else "bold")
+    screen.line(verdict.summary, "bold")
+    for evidence in screen.first(verdict.evidence, _EVIDENCE):
+        screen.line(evidence, lead="  - ")
+    console.print()
+    for text in _figures(diagnosis):
+        screen.line(text)
+    if diagnosis.resources:
+        console.print(_bars(screen.first(diagnosis.resources, _RESOURCES), diagnosis, console))
+    if limit := diagnosis.next:
+        kind = "" if limit.kind == "none" else f"{limit.kind} at "
+        rate = f", at about {quantity(limit.at, diagnosis.throughput.unit)}" if limit.at else ""
+        screen.line(f"{kind}{limit.where}{rate}", lead="Next limit: ")
+    if diagnosis.capacity:
+        _print_capacity(screen, diagnosis.capacity)
+    _print_fixes(screen, diagnosis)
+    _print_caveats(screen, diagnosis)
+
+
+def _figures(diagnosis: Diagnosis) -> list[str]:
+    throughput, cost, window = diagnosis.throughput, diagnosis.efficiency, diagnosis.window
+    rates, costs = [], []
+    if throughput.value is not None:
+        rates.append(f"{quantity(throughput.value, throughput.unit)} ({throughput.source})")
+    if cost.packets_per_second and throughput.unit != "packets/s":
+        rates.append(quantity(cost.packets_per_second, "packets/s"))
+    if cost.packet_bytes:
+        rates.append(f"{number(cost.packet_bytes)} B/packet")
+    if rates and window:
+        rates.append(f"from {window.start:.0f} to {window.end:.0f} s")
+    for value, unit in (
+        (cost.cpi or cost.kernel_cpi, "cycles/instruction"),
+        (cost.cycles_per_byte, "cycles/byte"),
+        (cost.cycles_per_packet, "cycles/packet"),
+        (cost.gbps_per_ghz, "Gb/s per GHz"),
+    ):
+        if value:
+            costs.append(f"{number(value)} {unit}")
+    estimated = " (estimated)" if cost.estimated else ""
+    lines = [f"Throughput: {', '.join(rates)}"] if rates else []
+    return lines + ([f"CPU cost: {', '.join(costs)}{estimated}"] if costs else [])
+
+
+def _bars(resources: list[Resource], diagnosis: Diagnosis, console: Console) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for justify in ("left", "left", "right"):
+        table.add_column(no_wrap=True, justify=justify)
+    table.add_column(overflow="ellipsis", no_wrap=True, max_width=max(console.width - 46, 10))
+    filled, empty = ("#", ".") if console.options.ascii_only else ("█", "·")
+    for resource in resources:
+        share = resource.utilization
+        style = "red" if resource is diagnosis.verdict.resource else "blue"
+        cells = round(min(share or 0, 1) * _BAR_WIDTH)
+        bar = Text(filled * cells, style) + Text(empty * (_BAR_WIDTH - cells), "dim")
+        host = f"{resource.host}: " if resource.host else ""
+        notes = [*resource.signs[:1], *(["modelled"] if resource.modelled else [])]
+        if share is None and not resource.signs:
+            notes.append(quantity(resource.used, resource.unit))
+        table.add_row(
+            Text(f"  {resource.kind}"),
+            bar if share is not None else Text("no known ceiling", "dim"),
+            Text("" if share is None else percent(share)),
+            safe(host + resource.where + (f" ({', '.join(notes)})" if notes else "")),
+        )
+    return table
+
+
+def _print_capacity(screen: _Screen, capacity: Capacity) -> None:
+    screen.console.print()
+    target = quantity(capacity.target, capacity.unit)
+    screen.line(f"Can it do {target}? {capacity.answer.capitalize()}.", "bold")
+    screen.line(capacity.summary)
+    for demand in capacity.demands:
+        share = "unknown" if demand.utilization is None else percent(demand.utilization)
+        change = f": {demand.change}" if demand.change else ""
+        screen.line(f"{demand.kind} at {demand.where}{change}", lead=f"  {share:>7}  ")
+
+
+def _print_fixes(screen: _Screen, diagnosis: Diagnosis) -> None:
+    helping = [finding for finding in diagnosis.findings if finding.helps_now]
+    others = [finding for finding in diagnosis.findings if not finding.helps_now]
+    if helping:
+        screen.console.print()
+        screen.line("Fixes", "bold")
+    for index, finding in enumerate(screen.first(helping, _FIXES), 1):
+        _print_fix(screen, finding, f"  {index}. ")
+    if screen.everything:
+        for wrong in diagnosis.wrong_fixes:
+            screen.line(f"{wrong.title}. {wrong.why}", lead="Tempting, but wrong: ")
+        for entry in diagnosis.ruled_out:
+            screen.line(f"{KIND_NAMES[entry.kind]}. {entry.why}", lead="Ruled out: ")
+    if others:
+        undecided = diagnosis.verdict.kind == "unknown"
+        titles = [f.title + (" (since boot)" if f.since_boot else "") for f in others]
+        lead = "Also seen: " if undecided else "Will not help now: "
+        screen.line("; ".join(screen.first(titles, _FIXES)), lead=lead)
+
+
+def _print_fix(screen: _Screen, finding: Finding, lead: str) -> None:
+    gain = "gain unknown"
+    if finding.gain:
+        gain = f"{finding.gain[0]:.2f} to {finding.gain[1]:.2f} times the throughput"
+    host = f"On {finding.host}: " if finding.host else ""
+    screen.line(f"{host}{finding.title} [{finding.id}]: {gain}", lead=lead)
+    # Half a fix is worse than none, so a long one is shown whole or not at all.
+    if len(screen.first(finding.commands, _COMMANDS)) == len(finding.commands):
+        for command in finding.commands:
+            screen.command(command)
+    else:
+        screen.line(f"{counted(len(finding.commands), 'command')}: see --all", "dim", "     ")
+    for step in screen.first(finding.steps, 0 if finding.commands else 1):
+        screen.line(step, lead="     ")
+    if screen.everything:
+        screen.line(f"{finding.measured} {finding.why}", lead="     Why: ")
+        if finding.risk:
+            screen.line(finding.risk, lead="     Risk: ")
+        if finding.undo:
+            screen.line("To undo:", lead="     ")
+        for command in finding.undo:
+            screen.command(command)
+
+
+def _print_caveats(screen: _Screen, diagnosis: Diagnosis) -> None:
+    run = diagnosis.run
+    screen.console.print()
+    if diagnosis.ask_for:
+        screen.line("To settle it, run this during the load and analyze all that it prints:", "bold")
+        for command in diagnosis.ask_for:
+            screen.command(command)
+    if screen.everything:
+        for gap in diagnosis.not_measured:
+            screen.line(f"{gap.what}: {gap.why.rstrip('.')}. {gap.how}", lead="Not measured: ")
+    elif diagnosis.not_measured:
+        screen.cut = True
+        screen.line("; ".join(gap.what for gap in diagnosis.not_measured), lead="Not measured: ")
+    for warning in screen.first(diagnosis.warnings, _WARNINGS):
+        screen.line(warning, "yellow", "Warning: ")
+    skipped = [f"{entry.name} ({entry.skipped})" for entry in run.inputs if entry.skipped]
+    used = list(dict.fromkeys(entry.name for entry in run.inputs if not entry.skipped))
+    for text in screen.first(skipped, _WARNINGS):
+        screen.line(text, lead="Skipped: ")
+    source = f" from {listed(used, len(used) if screen.everything else 2)}" if used else ""
+    more = " --all shows the rest." if screen.cut else ""
+    screen.line(f"{run.provenance.capitalize()} data{source}.{more}", "dim")
