@@ -19,15 +19,19 @@ if TYPE_CHECKING:
 _MARKER = re.compile(
     r"^# *narrows: *(reconstructed|simulated)\b[:.]? *(.*)\n?", re.MULTILINE | re.IGNORECASE
 )
+_EXPORTED = re.compile(
+    r"\W{0,2}time\W{1,3}end\W{1,3}seconds\W{1,3}host\W{1,3}metric\W{1,3}instance"
+)
 
 
 class Gathered:
     def __init__(self, progress: Callable[[str], None]) -> None:
         self.progress = progress
         self.captures: list[tuple[str, Run]] = []
+        self.exports: list[tuple[str, Run]] = []
         self.facts: list[facts.Facts] = []
         self.parts: list[Part] = []
-        self.marks: dict[str, tuple[Provenance, str | None]] = {}  # by file
+        self.marks: list[tuple[Provenance, str | None]] = []
         self.inputs: list[InputFile] = []
         self.problems: list[InputError] = []
         self.warnings: list[str] = []
@@ -67,6 +71,12 @@ class Gathered:
                 run = read_capture(path)
             run.warnings = [warning.replace(str(path), found.name) for warning in run.warnings]
             self.captures.append((found.name, run))
+        elif found.head.startswith(b"PAR1") or _EXPORTED.match(decoding.decode(found.head)):
+            from narrows.parsers.exported import read_exported
+
+            self._count_text(found)
+            run = read_exported(found.name, found.file, found.head)
+            self.exports.append((found.name, run))
         elif binary.is_sa_file(found.head):
             self._take_text(found, binary.sa_as_text(found))
         elif error := binary.foreign(found.name, found.head):
@@ -78,10 +88,13 @@ class Gathered:
             raise InputError(found.name, cause, "Pass a capture, or a tool's output as text.")
 
     def _content(self, found: PlainFile) -> bytes:
+        self._count_text(found)
+        return found.file.read(found.size)
+
+    def _count_text(self, found: PlainFile) -> None:
         self._text_bytes += found.size
         if self._text_bytes > limits.TEXT_BYTES:
             raise limits.too_large(found.name, "the text to be read", limits.TEXT_BYTES)
-        return found.file.read(found.size)
 
     def _take_text(self, found: PlainFile, content: bytes) -> None:
         from narrows.parsers.transcript import split_outputs
@@ -96,7 +109,7 @@ class Gathered:
             raise InputError(found.name, f"it is a copy of {self._seen[key]}", "Pass it once.")
         self._seen[key] = found.name
         if marker := _MARKER.search(text):
-            self.marks[found.name] = (cast("Provenance", marker[1].lower()), marker[2] or None)
+            self.marks.append((cast("Provenance", marker[1].lower()), marker[2] or None))
             text = _MARKER.sub("", text)
         parts = split_outputs(found.name, text, found.hint)
         if not parts:

@@ -12,6 +12,7 @@ from narrows.parsers import limits
 from narrows.parsers.containers import PlainFile, Walker
 from narrows.parsers.facts import Facts
 from narrows.parsers.gather import Gathered
+from narrows.parsers.peers import join_captures
 
 _LEAST_REAL: tuple[Provenance, ...] = ("recorded", "reconstructed", "simulated")
 _LISTED_PROBLEMS = 3
@@ -32,7 +33,7 @@ def load_inputs(
         raise UsageError("--elapsed", f"it cannot be {elapsed:g}", "Give the seconds, above zero.")
     if not paths:
         raise UsageError("INPUT", "none was given", "Name a capture, a tool's output or a folder.")
-    given = [_read_facts(facts)] if facts else []
+    given = [read_facts(facts)] if facts else []
     gathered = Gathered(progress or (lambda _: None))
     walker = Walker(gathered.warnings.append)
     named = list(dict.fromkeys(os.fspath(path) for path in paths))
@@ -53,7 +54,7 @@ def load_inputs(
     return run
 
 
-def _read_facts(path: str | Path) -> Facts:
+def read_facts(path: str | Path) -> Facts:
     try:
         with open(path, "rb") as file:
             content = file.read(_FACTS_BYTES + 1)
@@ -65,16 +66,18 @@ def _read_facts(path: str | Path) -> Facts:
 
 
 def _captured_run(gathered: Gathered) -> Run | None:
-    if len(gathered.captures) > 1:
-        raise InputError(
-            ", ".join(name for name, _ in gathered.captures[:_LISTED_PROBLEMS]),
-            f"there are {len(gathered.captures)} captures, and each is a run of its own",
-            "Pass one, or set two side by side with `narrows compare`.",
-        )
-    for name, run in gathered.captures:
-        gathered.inputs.insert(0, InputFile(name, "narrows capture"))
-        return run
-    return None
+    """A capture, or else an exported table. One that lies beside its own input adds nothing."""
+    kind, found = "narrows capture", gathered.captures
+    if found or gathered.parts:
+        for name, _ in gathered.exports:
+            cause = "it is an exported table, and there are original outputs beside it"
+            gathered.skip(InputError(name, cause, "Pass it alone."), warn=False)
+    else:
+        kind, found = "narrows export", gathered.exports
+    if not found:
+        return None
+    gathered.inputs[:0] = [InputFile(name, kind) for name, _ in found]
+    return join_captures(found)
 
 
 def _nothing_usable(named: list[str], gathered: Gathered) -> InputError:
@@ -95,9 +98,7 @@ def _nothing_usable(named: list[str], gathered: Gathered) -> InputError:
 
 
 def _finish(run: Run, gathered: Gathered) -> None:
-    used = {entry.name.partition(" (")[0] for entry in gathered.inputs if not entry.skipped}
-    used |= {entry.name for entry in gathered.inputs if not entry.skipped}
-    marks = [mark for name, mark in gathered.marks.items() if name in used or " (" in name]
+    marks = list(gathered.marks)
     for facts in gathered.facts:
         facts.apply(run)
         gathered.inputs.append(InputFile(facts.name, "facts"))

@@ -13,7 +13,8 @@ from narrows.parsers.document import Document
 # wall:        Unix time; a stamp with no zone is read as UTC.
 # time-of-day: seconds from the first sample's midnight, growing past 86400.
 # relative:    seconds from a start that only the tool knows, as boot or its own launch.
-Clock = Literal["wall", "time-of-day", "relative"]
+# uptime:      as relative, but the same start in every output of this format.
+Clock = Literal["wall", "time-of-day", "relative", "uptime"]
 
 
 @dataclass

@@ -8,7 +8,7 @@ from narrows.model.run import Run
 from narrows.model.table import Window
 from narrows.parsers.drivers import tie_irqs
 from narrows.parsers.merge.choose import choose_tables
-from narrows.parsers.merge.devices import name_unnamed_nic
+from narrows.parsers.merge.devices import name_by_adapter, name_unnamed_nic
 from narrows.parsers.merge.inventory import merge_inventory
 from narrows.parsers.merge.loads import choose_load, merge_profiles
 from narrows.parsers.merge.series import Series, sample_series
@@ -34,6 +34,7 @@ def merge_readings(
     """
     sources = [one if isinstance(one, Source) else Source(copy.deepcopy(one)) for one in readings]
     run = capture or Run()
+    name_by_adapter(sources)
     name_unnamed_nic(sources, [run.inventory, stated or Inventory()], run.warn)
     found = snapshot_series(sources, elapsed, run.warn)
     found += [series for source in sources for series in sample_series(source, elapsed)]

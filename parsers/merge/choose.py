@@ -13,7 +13,7 @@ from narrows.parsers.merge.snapshots import Warn
 
 _BASIS_RANK = {"timed": 2, "untimed": 1, "since-boot": 0}
 # Tools that sample at different instants differ by a few percent; this is beyond that.
-_DISAGREEMENT = 0.2
+_DISAGREEMENT = 0.1
 # Below these, a difference is noise or rounding, and moves no verdict.
 _WORTH_COMPARING = {"share": 0.25, "B/s": 1e6, "1/s": 1e3}
 # Two sources are compared only where each spent this share of its time beside the other.
@@ -33,10 +33,10 @@ def _table(series: Series) -> Table:
 
 
 def _rank(series: Series) -> tuple[int, bool, bool, int, int]:
-    """True rates, then a known time, then detail across instances, then detail in time."""
+    """True rates, then known lengths and a known time, then detail across instances, then detail in time."""
     rows, instances = series.values.shape
     known = not np.isnan(series.seconds).any()
-    return _BASIS_RANK[series.basis], series.aligned, known, instances, rows
+    return _BASIS_RANK[series.basis], known, series.aligned, instances, rows
 
 
 def _one_account_of_cpu_time(found: list[Series]) -> list[Series]:
@@ -104,7 +104,8 @@ def _dispute(metric: str, table: Table, other: Table) -> str | None:
     first, second = table.mean(window).align(other.mean(window), join="inner")
     larger = np.maximum(first, second)
     difference = (first - second).abs()
-    scale = 1.0 if unit == "share" else larger
+    # Tick-based CPU times stray twice as far as counters do.
+    scale = 2.0 if unit == "share" else larger
     apart = difference[(larger >= _WORTH_COMPARING[unit]) & (difference > _DISAGREEMENT * scale)]
     if apart.empty:
         return None

@@ -1,5 +1,6 @@
-"""Name the interface of output that did not name it."""
+"""Give each interface one name across all the outputs."""
 
+import re
 from collections.abc import Sequence
 
 from narrows.model.inventory import Inventory
@@ -44,13 +45,26 @@ def name_unnamed_nic(sources: Sequence[Source], known: Sequence[Inventory], warn
         return
     warn(f"{unnamed[0].name} names no interface. It was taken to be {name}, the only one named.")
     for source in unnamed:
-        inventory = source.reading.inventory
-        if nic := inventory.nics.pop(UNNAMED_NIC, None):
-            fill(inventory.nic(name), nic, lambda *_: None)
-        for entry in _nic_entries(source):
-            entry.values = {_renamed(key, name): value for key, value in entry.values.items()}
+        _rename(source, UNNAMED_NIC, name)
 
 
-def _renamed(key: str, name: str) -> str:
-    nic, slash, rest = key.partition("/")
-    return name + slash + rest if nic == UNNAMED_NIC else key
+def name_by_adapter(sources: Sequence[Source]) -> None:
+    """AIX's interface en8 and its adapter ent8 carry the same packets, which must count once."""
+    each = [(source, _nics_of(source)) for source in sources]
+    adapters = {name for _, names in each for name in names if re.fullmatch(r"ent\d+", name)}
+    for source, names in each:
+        for adapter in adapters - names:
+            if (interface := adapter.replace("ent", "en")) in names:
+                _rename(source, interface, adapter)
+
+
+def _rename(source: Source, old: str, new: str) -> None:
+    def renamed(key: str) -> str:
+        nic, slash, rest = key.partition("/")
+        return new + slash + rest if nic == old else key
+
+    inventory = source.reading.inventory
+    if nic := inventory.nics.pop(old, None):
+        fill(inventory.nic(new), nic, lambda *_: None)
+    for entry in _nic_entries(source):
+        entry.values = {renamed(key): value for key, value in entry.values.items()}

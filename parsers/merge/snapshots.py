@@ -9,10 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.model.metrics import METRICS
-from narrows.model.table import Basis
 from narrows.model.units import duration
 from narrows.parsers.merge.series import CPU_STATES, Series, frame_of, single_row
-from narrows.parsers.merge.source import Instant, Source
+from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Instant, Source
 
 Warn = Callable[[str], None]
 Key = tuple[str, str]  # metric and instance
@@ -131,6 +130,10 @@ def _timing(
             f"Snapshots are only {duration(length)} apart by a clock that shows whole seconds, "
             "so their rates are rough."
         )
+    began = dated[0].source.began
+    if began and times[0].clock not in (WALL, TIME_OF_DAY, began.clock):
+        # The tool's own clock gives the lengths, and the transcript's gives the place.
+        times = [Instant(began.clock, began.seconds + t.seconds - times[0].seconds) for t in times]
     return dated, times
 
 
@@ -147,19 +150,23 @@ def _stream_series(moments: list[_Moment], elapsed: float | None, warn: Warn) ->
     for metric, rows in _by_metric(moments).items():
         totals = frame_of(rows, sources[0].name)
         unknown = np.array([np.nan])
-        basis: Basis = "untimed"
-        if not related.any() or METRICS[metric].kind == "level":
-            values, basis = single_row(totals.ffill().iloc[-1]), "since-boot"
+        level = METRICS[metric].kind == "level"
+        if not related.any():
+            last = single_row(totals.ffill().iloc[-1])
+            yield Series(metric, last, unknown, None, sources, "since-boot")
+            continue
+        if level:
+            values = totals.ffill(limit=1).iloc[1:]
         else:
             values = _differences(metric, totals, related, moments[-1].wrap_bits, fallen)
-            if times:
-                ends = np.array([time.seconds for time in times])
-                seconds = np.diff(ends)
-                values = values.div(seconds, axis=0).set_axis(pd.Index(ends[1:]))
-                yield Series(metric, values, seconds, times[0].clock, sources)
-                continue
-            values = single_row(values[related].sum(skipna=False))
-        yield Series(metric, values, unknown, None, sources, basis)
+        if times:
+            ends = np.array([time.seconds for time in times])
+            seconds = np.diff(ends)
+            values = values if level else values.div(seconds, axis=0)
+            yield Series(metric, values.set_axis(ends[1:]), seconds, times[0].clock, sources)
+        else:
+            total = values.iloc[-1] if level else values[related].sum(skipna=False)
+            yield Series(metric, single_row(total), unknown, None, sources, "untimed")
     if fallen:
         more = f" and {len(fallen) - 3} more" if len(fallen) > 3 else ""
         warn(

@@ -31,4 +31,6 @@ class Source:
     def clock(self) -> str:
         """The clock of the times that the tool itself printed."""
         own = self.reading.clock
+        if own == "uptime":
+            return f"uptime by {self.format}"
         return own if own != "relative" else f"{self.format} in {self.name} {id(self)}"

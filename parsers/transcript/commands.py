@@ -14,7 +14,8 @@ SILENT = _names("sleep cd export set unset clear wait true : mkdir rm touch")
 _INSTANT = (SILENT - {"sleep", "wait"}) | _names(
     "date cat grep egrep zgrep head tail awk sed echo printf ls hostname uname uptime nproc free "
     "ethtool ip tc ss netstat nstat ifconfig sysctl lspci lscpu dmidecode numactl numastat lsblk "
-    "kstat kstat2 dladm psrinfo prtdiag prtconf entstat lsattr lsdev smtctl oslevel no ps"
+    "kstat kstat2 dladm psrinfo prtdiag prtconf entstat lsattr lsdev smtctl oslevel no ps "
+    "schedo bindintcpu ndd mdb"
 )
 # These take INTERVAL COUNT, and without them print once.
 _SAMPLERS = _names(
@@ -22,7 +23,7 @@ _SAMPLERS = _names(
 )
 _OTHERS = _names(
     "perf pcm pcm.x pcm-memory pcm-iio pcm-pcie pcm-numa pcm-memory.x pcm-iio.x pcm-pcie.x "
-    "pcm-numa.x AMDuProfPcm likwid-perfctr turbostat sadf nmon lockstat mdb amd64cpi-kernel "
+    "pcm-numa.x AMDuProfPcm likwid-perfctr turbostat sadf nmon lockstat topas amd64cpi-kernel "
     "amd64htcpu uperf iperf iperf3 iperf2 netperf sockperf NPtcp fio wrk wrk2 stream top"
 )
 KNOWN = SILENT | _INSTANT | _SAMPLERS | _OTHERS
@@ -86,6 +87,7 @@ OPENINGS = (
     Opening(r"^nstat", r"#(?:kernel|\d+\.\d+ sampling)", True),
     Opening(r"^netstat .*s", r"Ip:\s*$", True),
     Opening(r"^entstat", r"ETHERNET STATISTICS \(", telling=False),
+    Opening(r"^kstat -p", r"[\w,-]+:\d+:[^:\s]+:\S+\s", telling=False),
     Opening(r"^perf stat", r"Performance counter stats for ", telling=False),
     Opening(r"^iperf3", r"Connecting to host \S+ port"),
     Opening(r"^wrk", r"Running \w+ test @ "),

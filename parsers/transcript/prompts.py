@@ -61,6 +61,10 @@ def _typed(text: str) -> tuple[str, str | None] | None:
             line = found["line"].strip()
             line = f"cat {line}" if re.fullmatch(r"/(?:proc|sys)/\S+", line) else line
             commands = parse_line(line, {}).commands
+            # sadf's heading, "# hostname;interval;timestamp", starts like a command line.
+            bare = [command for command in commands if len(command.words) == 1]
+            if sum(command.name not in KNOWN for command in bare) > 1:
+                continue
             if commands and commands[0].name in KNOWN and not _is_prose(commands[0].words):
                 return line, found.groupdict().get("host")
     return None

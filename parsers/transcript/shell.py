@@ -128,6 +128,11 @@ def _simple(
     if all(assignments):
         variables.update({found[1]: found[2] for found in assignments if found})
         return
+    if words[0] == "echo" and "|" in words:  # the echo only feeds what follows, as mdb
+        bar = words.index("|")
+        fed = words[bar + 1 :]
+        end = fed.index("|") if "|" in fed else len(fed)
+        words = [*fed[:end], *words[1:bar], *fed[end:]]
     pipes = [index for index, word in enumerate(words) if word in ("|", "|&")]
     filtered = any(words[index + 1 : index + 2] not in (["tee"], ["cat"]) for index in pipes)
     redirected = any(word in (">", ">>", "&>", ">&") for word in words)
@@ -143,6 +148,11 @@ def _simple(
         if inner.repeats_from is not None:
             result.repeats_from = len(result.commands) + inner.repeats_from
         result.commands += [replace(command, host=host) for command in inner.commands]
+    elif words[:1] == ["cat"] and all(word.startswith("/") for word in words[1:]):
+        files = (
+            Command(("cat", path), filtered, redirected, background, host) for path in words[1:]
+        )
+        result.commands += files
     elif words:
         result.commands.append(Command(tuple(words), filtered, redirected, background, host))
 

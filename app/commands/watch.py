@@ -1,0 +1,151 @@
+"""narrows watch: live tables from this host, or the same tables replayed from an input."""
+
+import argparse
+import math
+import os
+import sys
+import time
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from narrows.inputs import add_input_arguments, load_run
+from narrows.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from narrows.reports.watch.screen import Screen
+    from narrows.reports.watch.views import Watchable
+
+VIEW_NAMES = ("cpi", "links", "memory", "pcie", "irq", "rings")
+# However far apart the samples are, a replay moves on after this long.
+_LONGEST_PAUSE = 2.0
+# PCM takes some seconds to print its first row. After this long, none is coming.
+_PATIENCE = 10.0
+
+Frame = tuple["Screen", str]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = f"%(prog)s [{'|'.join(VIEW_NAMES)}] [INPUT...] [options]"
+    parser.epilog = (
+        "Without a view: the ranked resources and the running verdict. Without an input: this host."
+    )
+    add_input_arguments(parser, nargs="*")
+    parser.add_argument(
+        "-i",
+        "--interval",
+        type=float,
+        metavar="SECONDS",
+        help="time between tables (default: 1, or the input's own samples)",
+    )
+    parser.add_argument(
+        "-d", "--duration", type=float, metavar="SECONDS", help="stop after this long"
+    )
+    parser.add_argument(
+        "--backend",
+        choices=("auto", "perf", "pcm", "none"),
+        default="auto",
+        help="what reads the hardware counters, as for record",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from narrows.reports.watch.views import VIEWS
+
+    for flag, value in (("--interval", args.interval), ("--duration", args.duration)):
+        if value is not None and not 0 < value < math.inf:
+            raise UsageError(flag, f"it cannot be {value:g}", "Give seconds, above zero.")
+    view = args.inputs.pop(0) if args.inputs and args.inputs[0] in VIEW_NAMES else None
+    tables = _replayed(args, VIEWS[view]) if args.inputs else _live(args, view)
+    with suppress(KeyboardInterrupt), closing(tables):  # Ctrl-C is the ordinary way to stop
+        _show(tables)
+    return 0
+
+
+def _show(frames: Iterable[Frame]) -> None:
+    from rich.live import Live
+
+    from narrows.reports.terminal import make_console
+    from narrows.reports.watch.screen import as_lines, as_table
+
+    console = make_console()
+    if not sys.stdout.isatty() or console.is_dumb_terminal:
+        for screen, stamp in frames:
+            print(as_lines(screen, stamp), end="", flush=True)
+        return
+    live = Live(console=console, auto_refresh=False)
+    try:
+        for screen, stamp in frames:
+            live.start()  # only now, so that progress and errors have the screen until then
+            live.update(as_table(screen, stamp, *console.size), refresh=True)
+    finally:
+        live.stop()
+
+
+def _replayed(args: argparse.Namespace, watched: "Watchable") -> Generator[Frame, None, None]:
+    from narrows.model.table import Window
+    from narrows.reports.terminal import safe
+    from narrows.reports.watch import frames
+
+    first = args.inputs[0]
+    if first.isalpha() and not os.path.lexists(first):
+        raise UsageError(first, "this is no view and no file", f"Use {', '.join(VIEW_NAMES)}.")
+    loaded = load_run(args)
+    for warning in loaded.warnings:
+        print(f"narrows: warning: {safe(warning).plain}", file=sys.stderr)
+    table = frames.pacing_table(loaded, watched)
+    if table is None:
+        raise frames.why_absent(loaded, watched, ", ".join(args.inputs))
+    start, end = args.window or (0.0, math.inf)
+    within = Window(start, min(end, start + (args.duration or math.inf)))
+    windows = list(frames.intervals(table, args.interval, within))
+    if not windows:
+        cure = f"The samples run from 0 to {table.ends[-1]:.0f} s."
+        raise UsageError("--window", "no sample lies inside it", cure)
+    due = time.monotonic()
+    for window in windows:
+        screen = frames.screen_at(loaded, watched, window)
+        if sys.stdout.isatty():
+            time.sleep(max(due - time.monotonic(), 0))
+            due = time.monotonic() + min(window.seconds if window else 0, _LONGEST_PAUSE)
+        yield screen, frames.stamp(loaded, window, live=False)
+
+
+def _live(args: argparse.Namespace, view: str | None) -> Generator[Frame, None, None]:
+    from narrows.following import follow_host
+    from narrows.model.run import Run
+    from narrows.parsers.load import read_facts
+    from narrows.reports.watch import frames
+    from narrows.reports.watch.views import VERDICT_SECONDS, VIEWS
+
+    if args.window or args.elapsed:
+        raise UsageError("--window and --elapsed", "they apply to a replay", "Name an input.")
+    watched = VIEWS[view]
+    facts = read_facts(args.facts) if args.facts else None
+    interval = args.interval or 1.0
+    backend = "none" if view in ("irq", "rings") else args.backend
+    keep = VERDICT_SECONDS + 3 * interval
+    shown, latest = None, None
+    with closing(follow_host(interval, args.duration, backend, keep)) as runs:
+        for samples, latest in enumerate(runs):
+            if facts:
+                facts.apply(latest)
+            table = frames.pacing_table(latest, watched)
+            if table is None:
+                waited = samples >= 2 and samples * interval >= _PATIENCE
+                if waited or (
+                    samples >= 1 and (backend == "none" or frames.reason_for(latest, watched))
+                ):
+                    break
+                continue
+            *_, window = frames.intervals(table, None, None)
+            # The last sample comes when the recording ends, and may be a sliver.
+            sliver = shown is not None and window is not None and window.seconds < interval / 2
+            if (when := (latest.started or 0) + table.ends[-1]) != shown and not sliver:
+                shown = when
+                yield (
+                    frames.screen_at(latest, watched, window),
+                    frames.stamp(latest, window, live=True),
+                )
+    if shown is None:
+        raise frames.why_absent(latest or Run(), watched, "this host")
