@@ -1,0 +1,123 @@
+"""Run the rules against a limit, and word what they propose."""
+
+import math
+from dataclasses import dataclass
+
+from narrows.analyzers.advice.case import Case
+from narrows.analyzers.advice.forecast import UNKNOWN, Forecast, Limit, Span
+from narrows.analyzers.advice.rule import Fix, Rule
+from narrows.analyzers.advice.rules import RULES
+from narrows.analyzers.advice.settings import FORMS, Change
+from narrows.analyzers.diagnosis import Diagnosis, Finding
+from narrows.analyzers.phrases import listed
+from narrows.analyzers.view import View
+from narrows.model.units import number
+
+# A fix for the limit whose gain is unknown ranks as if it gave this: after any substantial
+# predicted gain, and before the marginal ones.
+UNKNOWN_RANKS_AS = 1.2
+
+
+@dataclass
+class Proposal:
+    rule: Rule
+    fix: Fix
+    since_boot: bool
+    after: Forecast | None = None  # None for a fix that does not relieve the limit
+
+    @property
+    def gain(self) -> Span | None:
+        if self.after is None or self.since_boot or self.fix.relief == UNKNOWN:
+            return None
+        return self.after.gain if self.after.gain.useful else None
+
+    @property
+    def rank(self) -> float:
+        if self.gain:
+            return self.gain.middle
+        return min(UNKNOWN_RANKS_AS, self.after.gain.high if self.after else 1.0)
+
+    @property
+    def changes(self) -> list[Change]:
+        """None at all if a name in the input could not safely go into a command."""
+        changes = self.fix.changes
+        return changes if all(change.wanted.valid for change in changes) else []
+
+
+def remedies(view: View, diagnosis: Diagnosis, forecast: Forecast, limit: Limit) -> list[Proposal]:
+    """What would relieve `limit`, best first. Ties go to a fix that can be run."""
+    case = Case(view, diagnosis, limit, forecast.reach(limit))
+    found = _apply([rule for rule in RULES if limit.kind in rule.limits], case)
+    for proposal in found:
+        proposal.after = forecast.relieved(limit, proposal.fix.relief, proposal.fix.also)
+    return sorted(found, key=lambda one: (-round(one.rank, 2), not one.changes))
+
+
+def faults(view: View, diagnosis: Diagnosis) -> list[Proposal]:
+    """What is amiss anywhere on the host, whatever the limit."""
+    return _apply([rule for rule in RULES if rule.standing], Case(view, diagnosis))
+
+
+def _apply(rules: list[Rule], case: Case) -> list[Proposal]:
+    found = []
+    for rule in rules:
+        case.read_since_boot = False
+        if rule.system in (None, case.inventory.os or "linux") and (fix := rule.check(case)):
+            found.append(Proposal(rule, fix, case.read_since_boot))
+    return found
+
+
+def word(proposal: Proposal, outlook: str, helps_now: bool) -> Finding:
+    rule, fix, changes = proposal.rule, proposal.fix, proposal.changes
+    steps = list(fix.steps)
+    if fix.changes and not changes:
+        steps.append("No command is given: the input does not name the device in a usable way.")
+    undo = [setting.command for change in reversed(changes) if (setting := change.undo)]
+    unread = list(dict.fromkeys(one.wanted.read_command for one in changes if not one.undo))
+    if unread:
+        steps.insert(
+            0,
+            "The input does not hold the present value. To be able to undo this, first note "
+            f"what {listed([f'`{command}`' for command in unread])} prints.",
+        )
+    forms = [FORMS[change.wanted.form] for change in changes]
+    stale = "These are totals since boot, and may not be from this run." * proposal.since_boot
+    gain = proposal.gain if helps_now else None
+    return Finding(
+        id=rule.id,
+        title=rule.title,
+        measured=_sentences(fix.measured, stale),
+        why=rule.why,
+        commands=[*(one.wanted.command for one in changes), *(line for line, _ in fix.shell)],
+        undo=[] if unread else [*(line for _, line in reversed(fix.shell)), *undo],
+        persist=rule.lasts or " ".join(dict.fromkeys(form.lasts for form in forms)),
+        risk=rule.risk,
+        watch=rule.watch,
+        steps=steps,
+        gain=(gain.low, gain.high) if gain else None,
+        assumptions=outlook,
+        helps_now=helps_now,
+        reversible=bool(forms)
+        and all(form.live for form in forms)
+        and not (unread or fix.supervised or fix.shell),
+        nics=fix.nics,
+        since_boot=proposal.since_boot,
+    )
+
+
+def outlook(proposal: Proposal) -> str:
+    """What the gain rests on, and what bounds it."""
+    if proposal.after is None or proposal.since_boot:
+        return "The gain is unknown."
+    gain, then = proposal.after.gain, proposal.after.tightest
+    if proposal.gain and then:
+        bound = f"The limit is then {then.name}; the peer and the path are taken to keep up."
+    elif then and gain.high < math.inf:
+        bound = f"The gain is unknown: at most ×{number(gain.high)}, set by {then.name}."
+    else:
+        bound = "The gain is unknown: nothing that was measured bounds it."
+    return _sentences(proposal.fix.assumes, bound)
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

@@ -1,0 +1,139 @@
+"""The throughput at which each resource fills, as a multiple of the measured one."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from narrows.analyzers.diagnosis import Diagnosis, Kind, Resource, Subject
+from narrows.analyzers.kinds import KIND_NAMES
+
+
+class Span(NamedTuple):
+    low: float
+    high: float
+
+    def times(self, other: "Span") -> "Span":
+        return Span(self.low * other.low, self.high * other.high)
+
+    @property
+    def middle(self) -> float:
+        return math.sqrt(self.low * self.high)
+
+    @property
+    def useful(self) -> bool:
+        """A range whose top is more than twice its bottom decides nothing."""
+        return math.isfinite(self.high) and self.high <= 2 * self.low
+
+
+EXACT = Span(1.0, 1.0)
+UNKNOWN = Span(1.0, math.inf)
+REMOVED = Span(math.inf, math.inf)
+
+CPU_KINDS: tuple[Kind, ...] = ("cpu", "thread", "irq-cpu", "ring-imbalance")
+# A paced load falls a little short as its limit nears; two measurements of it differ by 2%.
+_OFFERED = Span(0.9, 1.02)
+# A link or a device delivers a little less than its ceiling, and a modelled ceiling may be off.
+_DEVICE = Span(0.9, 1.02)
+_MODELLED = Span(0.85, 1.1)
+# CPU cost is not linear: batches grow with load, and so do cache misses. The doubt grows with
+# the distance, so the headroom is raised to these powers.
+_CPU_POWERS = Span(0.8, 1.25)
+# Resources of one kind that are this close to the limit fill for the same reason.
+_TWIN = 1.15
+# What looks full only because the limit is, and so is relieved with it.
+_SYMPTOMS: dict[Kind, tuple[Kind, ...]] = {
+    "interconnect": CPU_KINDS,
+    "memory": (*CPU_KINDS, "interconnect"),
+    "lock": CPU_KINDS,
+    "irq-cpu": ("irq-cpu", "ring-imbalance", "ring-overflow"),
+    "ring-imbalance": ("irq-cpu", "ring-imbalance", "ring-overflow"),
+    "cpu": CPU_KINDS,
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    kind: Kind  # "none" is the offered load
+    where: str
+    headroom: Span
+    subject: Subject = field(default_factory=Subject)
+    resource: Resource | None = None
+
+    @property
+    def name(self) -> str:
+        if self.kind == "none":
+            return "the offered load"
+        label = KIND_NAMES[self.kind]
+        label = label if label[1].isupper() else label.lower()
+        return f"{label} ({self.where})" if self.where else label
+
+
+def headroom(resource: Resource) -> Span | None:
+    """None for a resource whose use says nothing about another rate."""
+    used = resource.utilization
+    if not resource.scales or not used or not 0 < used < math.inf:
+        return None
+    times = max(1 / used, 1.0)
+    if resource.kind in CPU_KINDS:
+        return Span(times**_CPU_POWERS.low, times**_CPU_POWERS.high)
+    doubt = _MODELLED if resource.modelled else _DEVICE
+    return Span(max(times * doubt.low, 1.0), times * doubt.high)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    limits: tuple[Limit, ...]
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis) -> "Forecast":
+        verdict, rate = diagnosis.verdict, diagnosis.throughput
+        limits = []
+        if verdict.kind not in ("none", "unknown"):
+            limits.append(
+                Limit(verdict.kind, verdict.where, EXACT, verdict.subject, verdict.resource)
+            )
+        for resource in diagnosis.resources:
+            if resource is not verdict.resource and (room := headroom(resource)):
+                limits.append(
+                    Limit(resource.kind, resource.where, room, resource.subject, resource)
+                )
+        if rate.offered and rate.value:
+            times = max(rate.offered / rate.value, 1.0)
+            room = Span(max(times * _OFFERED.low, 1.0), times * _OFFERED.high)
+            limits.append(Limit("none", "", room))
+        return cls(tuple(limits))
+
+    @property
+    def gain(self) -> Span:
+        return Span(
+            min((limit.headroom.low for limit in self.limits), default=math.inf),
+            min((limit.headroom.high for limit in self.limits), default=math.inf),
+        )
+
+    @property
+    def tightest(self) -> Limit | None:
+        """The limit met first. None when nothing that was measured would ever fill."""
+        finite = [limit for limit in self.limits if math.isfinite(limit.headroom.high)]
+        return min(finite, key=lambda limit: limit.headroom.middle, default=None)
+
+    def reach(self, limit: Limit) -> float | None:
+        """By how much `limit` must rise to be sure that something else fills first."""
+        high = self.relieved(limit, REMOVED).gain.high
+        return high / limit.headroom.low if math.isfinite(high) else None
+
+    def relieved(self, limit: Limit, relief: Span, also: tuple[Kind, ...] = ()) -> "Forecast":
+        """After a fix that multiplies the ceiling of `limit`, and of the kinds in `also`."""
+        return Forecast(
+            tuple(
+                replace(other, headroom=other.headroom.times(relief))
+                if other.kind in also or _same_cause(limit, other)
+                else other
+                for other in self.limits
+            )
+        )
+
+
+def _same_cause(limit: Limit, other: Limit) -> bool:
+    if other is limit or other.kind in _SYMPTOMS.get(limit.kind, ()):
+        return True
+    return other.kind == limit.kind and other.headroom.low <= limit.headroom.low * _TWIN

@@ -1,0 +1,43 @@
+"""Now, after the best fix, and after the best fix for what limits then."""
+
+from narrows.analyzers.advice.findings import Proposal, remedies
+from narrows.analyzers.advice.forecast import Forecast, Limit
+from narrows.analyzers.diagnosis import Diagnosis, Rung
+from narrows.analyzers.view import View
+
+# Each rung rests on the one below, so a third would be little more than a guess.
+_MOST_FIXES = 2
+
+
+def climb(
+    view: View, diagnosis: Diagnosis, limit: Limit, first: Proposal
+) -> tuple[list[Rung], list[tuple[Proposal, Limit]]]:
+    """The rungs, and each later fix with the limit that it is for."""
+    rate = diagnosis.throughput.value
+    rungs = [Rung("Now", (rate, rate) if rate else None, limit.name)]
+    taken = [(first, limit)]
+    while after := taken[-1][0].after:
+        step = taken[-1][0]
+        gain, then = step.gain, after.tightest
+        reached = (rate * gain.low, rate * gain.high) if rate and gain else None
+        name = then.name if then and gain else f"at most {then.name}" if then else "not known"
+        rungs.append(Rung(step.rule.title, reached, name, step.rule.id))
+        following = _next_fix(view, diagnosis, after, taken) if gain else None
+        if then is None or following is None:
+            break
+        taken.append((following, then))
+    return rungs, taken[1:]
+
+
+def _next_fix(
+    view: View, diagnosis: Diagnosis, after: Forecast, taken: list[tuple[Proposal, Limit]]
+) -> Proposal | None:
+    if len(taken) == _MOST_FIXES or after.tightest is None:
+        return None
+    used = {step.rule.id for step, _ in taken}
+    # Two fixes that shrink the same cost would count one saving twice.
+    saved = {step.fix.saves for step, _ in taken} - {None}
+    options = remedies(view, diagnosis, after, after.tightest)
+    return next(
+        (one for one in options if one.rule.id not in used and one.fix.saves not in saved), None
+    )
