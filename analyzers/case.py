@@ -98,12 +98,14 @@ class Case:
 
     @cached_property
     def cpu_bound(self) -> bool | None:
-        """Whether any CPU or thread was full. None when CPUs were not measured."""
+        """Whether any CPU or thread was full. None when only an average, or nothing, is known."""
         times = self.view.host_times
         if times is None:
             return None
         full_thread = any(worker.cpu >= FULL and worker.may_be_load for worker in self.workers)
-        return bool(self.full_cpus) or full_thread or times["busy"] >= FULL
+        if self.full_cpus or full_thread or times["busy"] >= FULL:
+            return True
+        return False if len(self.view.cpus) or self.workers or self.view.cpu_count == 1 else None
 
 
 def scaled(history: "pd.Series[float] | None", factor: float) -> "pd.Series[float] | None":

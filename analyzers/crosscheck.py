@@ -13,7 +13,11 @@ _TICKS_ASTRAY = 0.2
 
 def disagreements(view: View, ports: list[Traffic], whole_run: bool) -> list[str]:
     counted = distinct(view, [port for port in ports if not port.inferred])
-    return [*(_load_against_wire(view, counted) if whole_run else []), *_ticks(view), *_failure(view)]
+    return [
+        *(_load_against_wire(view, counted) if whole_run else []),
+        *_ticks(view),
+        *_failure(view),
+    ]
 
 
 def _load_against_wire(view: View, ports: list[Traffic]) -> list[str]:
@@ -60,8 +64,9 @@ def _ticks(view: View) -> list[str]:
     if astray.empty:
         return []
     return [
-        f"/proc/stat was off by up to {percent(astray.max())} on {numbered('CPU', astray.index)}, as "
-        "it can be when a paced load locks to the kernel's tick. The scheduler's own clock was used."
+        f"/proc/stat was off by up to {percent(astray.max())} on {numbered('CPU', astray.index)}, "
+        "as it can be when a paced load locks to the kernel's tick. The scheduler's own clock "
+        "was used."
     ]
 
 

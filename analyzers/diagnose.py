@@ -72,7 +72,9 @@ def _checked(run: Run, window: Window | None) -> Window | None:
     return inside
 
 
-def _diagnose_host(run: Run, window: Window | None, target: Target | None, chosen: bool) -> Diagnosis:
+def _diagnose_host(
+    run: Run, window: Window | None, target: Target | None, chosen: bool
+) -> Diagnosis:
     phases: list[Window] = []
     if window is None:
         window, phases = steady_window(run)

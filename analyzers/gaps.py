@@ -21,14 +21,17 @@ _GAPS = (
 def not_measured(view: View) -> list[NotMeasured]:
     run = view.run
     found = list(run.not_measured)
-    one_socket = len({cpu.socket for cpu in view.inventory.cpus.values()} - {None}) == 1
     if run.collector_cpu is None:
         for metrics, what, cure in _GAPS:
             bases = {view.basis(metric) for metric in metrics}
-            if bases & {"timed", "untimed"} or (what == "Socket links" and one_socket):
+            if bases & {"timed", "untimed"} or (what == "Socket links" and view.one_socket):
                 continue
             why = "only totals since boot" if "since-boot" in bases else "not in the input"
-            how = f"{_RECORD}, or add {cure}." if view.inventory.os in (None, "linux") else f"Add {cure}."
+            how = (
+                f"{_RECORD}, or add {cure}."
+                if view.inventory.os in (None, "linux")
+                else f"Add {cure}."
+            )
             found.append(NotMeasured(what, why, how))
     if "untimed" in {table.basis for table in run.tables.values()}:
         why = "the time between the snapshots is not known"
@@ -69,7 +72,11 @@ def commands_to_ask_for(view: View) -> list[str]:
         return [*snapshot, "mpstat 2 5", "lparstat 2 2", *snapshot]
     if view.run.collector_cpu is not None:
         command = view.run.load.command if view.run.load else []
-        return [f"narrows record --profile -- {shlex.join(command)}" if command else "narrows record --profile -d 30"]
+        return [
+            f"narrows record --profile -- {shlex.join(command)}"
+            if command
+            else "narrows record --profile -d 30"
+        ]
     nic = nic or "eth0"
     snapshot = ["date", f"ethtool -S {nic}", "cat /proc/net/dev /proc/net/snmp /proc/interrupts"]
     hardware = [f"ethtool {nic}", f"ethtool -i {nic}", "sudo lspci -vv"]

@@ -5,9 +5,14 @@ from narrows.analyzers.diagnosis import Confidence, Kind, RuledOut, Verdict
 from narrows.analyzers.kinds import KIND_NAMES
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.stalls import stall_evidence
-from narrows.analyzers.thresholds import FULL, MOSTLY, ROOMY, SMALL_PACKET
+from narrows.analyzers.thresholds import FULL, MOSTLY, ROOMY, SMALL_PACKET, STALLED_CPI
 from narrows.analyzers.throughput import offered_is_met
-from narrows.analyzers.undecided import no_suspect, offered_load_met, too_short
+from narrows.analyzers.undecided import (
+    no_suspect,
+    offered_load_met,
+    stalled_on_something,
+    too_short,
+)
 from narrows.model.units import percent, quantity
 
 CPU_KINDS: frozenset[Kind] = frozenset({"cpu", "thread", "irq-cpu", "ring-imbalance"})
@@ -25,6 +30,8 @@ def judge(case: Case) -> Verdict:
     if not suspects or (suspects[0].rank == Rank.WEAK and case.pointers):
         return no_suspect(case)
     verdict = suspects[0].verdict
+    if verdict.kind == "cpu" and _fabric_unmeasured(case) and _cpi(case) >= STALLED_CPI:
+        return stalled_on_something(case, verdict)
     for other in suspects[1:]:
         if other.verdict.kind != verdict.kind:
             _weigh_rival(case, verdict, other)
@@ -54,6 +61,15 @@ def _precedence(suspect: Suspect) -> tuple[int, int, float]:
     return suspect.rank, _ORDER.index(suspect.verdict.confidence), -(use or 0.0)
 
 
+def _cpi(case: Case) -> float:
+    return case.efficiency.cpi or case.efficiency.kernel_cpi or 0.0
+
+
+def _fabric_unmeasured(case: Case) -> bool:
+    cleared = {entry.kind for entry in case.ruled_out}
+    return "memory" not in cleared or not ("interconnect" in cleared or case.view.one_socket)
+
+
 def _at_most(verdict: Verdict, ceiling: Confidence) -> None:
     verdict.confidence = max(verdict.confidence, ceiling, key=_ORDER.index)
 
@@ -69,7 +85,9 @@ def _is_symptom(kind: Kind, cause: Kind) -> bool:
 def _weigh_rival(case: Case, verdict: Verdict, other: Suspect) -> None:
     rival = other.verdict
     if _is_symptom(rival.kind, verdict.kind):
-        case.clear(rival.kind, f"{rival.evidence[0]} That follows from the limit; it is not the cause.")
+        case.clear(
+            rival.kind, f"{rival.evidence[0]} That follows from the limit; it is not the cause."
+        )
     elif other.rank == Rank.WEAK:
         case.clear(rival.kind, f"{rival.evidence[0]} The evidence for the verdict is stronger.")
     else:
@@ -91,8 +109,7 @@ def _explain_cpu_time(case: Case, verdict: Verdict) -> None:
     if case.cpu_time:
         parts = [f"{name} {percent(share)}" for name, share in list(case.cpu_time.items())[:3]]
         verdict.evidence.append(f"The profile's largest shares of busy time: {listed(parts)}.")
-    measured = {entry.kind for entry in case.ruled_out}
-    if (stalls := stall_evidence(case)) and not measured >= _FABRIC:
+    if (stalls := stall_evidence(case)) and _fabric_unmeasured(case):
         # Busy CPUs that are stalled may be the symptom of something that was not measured.
         _at_most(verdict, "medium")
         verdict.evidence.append(f"{stalls[0]} Memory and socket links were not both measured.")

@@ -8,7 +8,9 @@ from narrows.analyzers.thresholds import FULL
 _LEAST_USE = 0.02
 
 
-def next_limit(verdict: Verdict, resources: list[Resource], throughput: Throughput) -> NextLimit | None:
+def next_limit(
+    verdict: Verdict, resources: list[Resource], throughput: Throughput
+) -> NextLimit | None:
     if verdict.kind == "unknown":
         return None
     others = [

@@ -56,8 +56,17 @@ def link_loads(view: View, ports: list[Traffic]) -> list[LinkLoad]:
 
 
 def counted_payload(view: View, root_port: str | None) -> LinkBytes | None:
-    ways = [view.rate(f"pcie.to_{end}_bytes", root_port or "") for end in ("host", "device")]
-    return None if ways == [None, None] else LinkBytes(ways[0] or 0.0, ways[1] or 0.0)
+    if root_port is None:
+        return None
+    # Some counters cover a whole root bus, which stands for its port only if no other is in use.
+    bus = root_port.rpartition(":")[0]
+    parents = {device.parent for device in view.inventory.pci.values() if device.parent}
+    alone = {parent for parent in parents if parent.startswith(bus + ":")} == {root_port}
+    for key in (root_port, bus) if alone else (root_port,):
+        ways = [view.rate(f"pcie.to_{end}_bytes", key) for end in ("host", "device")]
+        if ways != [None, None]:
+            return LinkBytes(ways[0] or 0.0, ways[1] or 0.0)
+    return None
 
 
 def link_of(device: PciDevice) -> Link | None:
@@ -75,7 +84,9 @@ def _payload(size: float, to_host: bool) -> LinkBytes:
     return LinkBytes(to_host=size) if to_host else LinkBytes(to_device=size)
 
 
-def _path(view: View, address: str | None, loads: dict[str, LinkLoad]) -> list[tuple[LinkLoad, Link]]:
+def _path(
+    view: View, address: str | None, loads: dict[str, LinkLoad]
+) -> list[tuple[LinkLoad, Link]]:
     """The links from a device up to its root port, each with the sizes that the device uses."""
     devices = view.inventory.pci
     path: list[tuple[LinkLoad, Link]] = []

@@ -21,7 +21,9 @@ class RingSpread:
 
     @property
     def hot(self) -> list[int]:
-        return [int(ring) for ring in self.shares.index[self.shares * len(self.shares) >= RING_SKEW]]
+        return [
+            int(ring) for ring in self.shares.index[self.shares * len(self.shares) >= RING_SKEW]
+        ]
 
 
 def ring_spreads(view: View) -> list[RingSpread]:

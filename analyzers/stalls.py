@@ -14,7 +14,9 @@ def stall_evidence(case: Case) -> list[str]:
     times = case.view.host_times
     if cpi and cpi >= HIGH_CPI:
         busy = f" while {percent(times['busy'])} busy" if times else ""
-        lines.append(f"The CPUs took {cpi:.1f} cycles for each instruction{busy}: they were stalled.")
+        lines.append(
+            f"The CPUs took {cpi:.1f} cycles for each instruction{busy}: they were stalled."
+        )
     stalled = ratio_of(case.view, "core.stall_cycles", "core.cycles")
     if stalled and stalled >= STALLED:
         lines.append(f"{percent(stalled)} of all cycles were spent waiting for memory.")
@@ -29,5 +31,7 @@ def trust_in(
     coverage = min((tables[name].coverage for name in metrics if name in tables), default=1.0)
     if coverage >= THIN_COVERAGE:
         return confidence
-    evidence.append(f"The counters ran for only {percent(coverage)} of the time, and were scaled up.")
+    evidence.append(
+        f"The counters ran for only {percent(coverage)} of the time, and were scaled up."
+    )
     return "medium" if confidence == "high" else "low"

@@ -70,6 +70,8 @@ REMOTE_HEAVY = 0.40
 STALLED = 0.40
 # Network code runs at 1 to 2 cycles an instruction. Above this it waits, though not on what.
 HIGH_CPI = 3.0
+# At this many, nine cycles in ten do no work, and "the CPUs are full" would be the wrong answer.
+STALLED_CPI = 6.0
 # DRAM sustains 70 to 85% of its peak: refresh, page misses and turning the bus take the rest.
 MEMORY_ACHIEVABLE = 0.78
 # Share of accesses that must close a bank's page first, past which banks limit before the bus.

@@ -18,7 +18,9 @@ def too_short(case: Case) -> Verdict | None:
     evidence = [f"A run needs {duration(SHORTEST_RUN)} to get past its start-up; ten are better."]
     if run.load and run.load.exit_status:
         evidence.insert(0, f"The load failed, with exit status {run.load.exit_status}.")
-    summary = f"The run lasted {duration(seconds)}, which is too short to judge. Record a longer one."
+    summary = (
+        f"The run lasted {duration(seconds)}, which is too short to judge. Record a longer one."
+    )
     return Verdict("unknown", "", "low", summary, evidence)
 
 
@@ -30,11 +32,21 @@ def offered_load_met(case: Case) -> Verdict:
     return Verdict("none", "offered load", "high", summary, evidence)
 
 
+def stalled_on_something(case: Case, busy: Verdict) -> Verdict:
+    summary = (
+        "The CPUs are full, but they are waiting rather than working. Counters for memory and the "
+        "socket links would show on what."
+    )
+    return Verdict("unknown", "", "low", summary, [*stall_evidence(case), *busy.evidence[:1]])
+
+
 def no_suspect(case: Case) -> Verdict:
     view = case.view
     if missing := _what_is_lacking(case):
         evidence = [*case.doubts, *case.pointers, *_fullest_line(case), *stall_evidence(case)]
-        return Verdict("unknown", "", "low", f"The evidence cannot name a limit: {missing}.", evidence)
+        return Verdict(
+            "unknown", "", "low", f"The evidence cannot name a limit: {missing}.", evidence
+        )
     fullest = _fullest(case)
     if fullest and (fullest.utilization or 0) >= ROOMY and not case.pointers:
         summary = (
@@ -45,7 +57,9 @@ def no_suspect(case: Case) -> Verdict:
     load = view.run.load
     pointers = list(case.pointers)
     if load and (load.peer_cpu or 0) >= FULL:
-        pointers.append(f"{load.tool} reports {percent(load.peer_cpu or 0)} of a CPU at the far end.")
+        pointers.append(
+            f"{load.tool} reports {percent(load.peer_cpu or 0)} of a CPU at the far end."
+        )
     summary = "Nothing measured on this host is near its ceiling: " + (
         "the limit appears to be at the other end."
         if pointers
@@ -70,7 +84,8 @@ def _what_is_lacking(case: Case) -> str | None:
         return "it holds only totals since boot, which say nothing certain about one run"
     if view.host_times is None:
         untimed = "timed" not in bases
-        return "CPU use was not measured" + (", nor the time between snapshots" if untimed else "")
+        what = "CPU use outside interrupts" if "irq.time" in view.run.tables else "CPU use"
+        return f"{what} was not measured" + (", nor the time between snapshots" if untimed else "")
     if view.cpus.empty and not case.workers and view.cpu_count != 1:
         return "CPU use is only an average, which would hide one full CPU"
     if case.throughput.value is None:

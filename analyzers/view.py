@@ -109,6 +109,10 @@ class View:
         return known or None
 
     @cached_property
+    def one_socket(self) -> bool:
+        return len({cpu.socket for cpu in self.inventory.cpus.values()} - {None}) == 1
+
+    @cached_property
     def interrupts(self) -> pd.DataFrame:
         """Interrupts on any basis, as rows of `irq`, `cpu` and `count`."""
         counts = self.any_basis("irq.count")

@@ -19,7 +19,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a capture, a tool's output, a transcript, a folder or an archive; - is standard input",
+        help="a capture, a tool's output, a transcript, a folder or an archive; - is stdin",
     )
     parser.add_argument(
         "--window",
@@ -34,7 +34,9 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="the time between two snapshots that carry no time of their own",
     )
     parser.add_argument(
-        "--facts", metavar="FILE", help="what no output holds: link speeds, slots, the expected rate"
+        "--facts",
+        metavar="FILE",
+        help="what no output holds: link speeds, slots, the expected rate",
     )
 
 

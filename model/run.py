@@ -42,6 +42,7 @@ class Run:
     inputs: list[InputFile] = field(default_factory=list)
     not_measured: list[NotMeasured] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    host: str | None = None  # the name given to --host; clones and namespaces share a hostname
     peers: list["Run"] = field(default_factory=list)  # other hosts, on this run's timeline
 
     @property

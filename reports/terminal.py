@@ -190,7 +190,9 @@ def _print_caveats(screen: _Screen, diagnosis: Diagnosis) -> None:
     run = diagnosis.run
     screen.console.print()
     if diagnosis.ask_for:
-        screen.line("To settle it, run this during the load and analyze all that it prints:", "bold")
+        screen.line(
+            "To settle it, run this during the load and analyze all that it prints:", "bold"
+        )
         for command in diagnosis.ask_for:
             screen.command(command)
     if screen.everything:

@@ -11,7 +11,9 @@ from narrows.model.units import percent
 def examine(case: Case) -> None:
     found = [_rivals(case), _steal(case)]
     if not any(found) and case.workers:
-        case.clear("cpu-contention", "Neither other programs nor a hypervisor kept the load waiting.")
+        case.clear(
+            "cpu-contention", "Neither other programs nor a hypervisor kept the load waiting."
+        )
 
 
 def _rivals(case: Case) -> bool:
@@ -38,7 +40,9 @@ def _share_cpus(victim: Worker, other: Worker) -> bool:
     return other.home in allowed
 
 
-def _accuse(case: Case, victim: Worker, rivals: list[Worker], cpus: list[int], taken: float) -> None:
+def _accuse(
+    case: Case, victim: Worker, rivals: list[Worker], cpus: list[int], taken: float
+) -> None:
     names = listed(list(dict.fromkeys(rival.thread.name for rival in rivals)))
     waits = percent(victim.wait or 0)
     resource = case.add(

@@ -35,7 +35,9 @@ def examine(case: Case) -> None:
         for name, share in busy[busy >= _LEAST_WORTH_SHOWING].nlargest(_MOST_SHOWN).items()
     ]
     if busy.max() < DISK_BUSY or not _accuse(case, shown[0], unrelated):
-        case.clear("disk", f"The busiest, {busy.idxmax()}, was busy {percent(busy.max())} of the time.")
+        case.clear(
+            "disk", f"The busiest, {busy.idxmax()}, was busy {percent(busy.max())} of the time."
+        )
 
 
 def _accuse(case: Case, resource: Resource, unrelated: bool) -> bool:

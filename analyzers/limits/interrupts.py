@@ -28,7 +28,7 @@ def examine(case: Case) -> None:
         return
     occupied = case.occupied.reindex(work.index).fillna(work)
     hot = [int(cpu) for cpu in work.index[occupied >= FULL] if _owns_cpu(case, cpu, work[cpu])]
-    shown = hot or [int(work.idxmax())]
+    shown = hot or [int(work.index[work.argmax()])]
     nics = _nics_on(case, shown)
     resource = case.add(
         Resource(
@@ -46,10 +46,19 @@ def examine(case: Case) -> None:
     if not hot:
         busiest = f"{percent(work.max())} of {numbered('CPU', shown)}"
         case.clear("irq-cpu", f"Interrupt work took at most {busiest}.")
+        heavy = work[work >= INTERRUPTS_SPREAD]
+        if len(heavy) > 1:
+            case.doubts.append(
+                f"Interrupts are spread over {numbered('CPU', heavy.index)}, at "
+                f"{percent(heavy.min())} to {percent(heavy.max())}, which leaves each about "
+                f"{percent(1 - heavy.mean())} for other work."
+            )
         return
     rest = occupied.drop(hot)
     unseen = (case.view.cpu_count or 0) > len(occupied)
-    if not unseen and (rest.empty or rest.mean() >= FULL or work.drop(hot).mean() >= INTERRUPTS_SPREAD):
+    if not unseen and (
+        rest.empty or rest.mean() >= FULL or work.drop(hot).mean() >= INTERRUPTS_SPREAD
+    ):
         case.resources.remove(resource)
         case.clear("irq-cpu", "Interrupt work is heavy, but no CPU has room to take more of it.")
         return
@@ -59,7 +68,9 @@ def examine(case: Case) -> None:
         + ("the kernel, and took most of the interrupts." if inferred else "interrupt work.")
     ]
     if len(rest):
-        evidence.append(f"The other {counted(len(rest), 'CPU')} averaged {percent(rest.mean())} busy.")
+        evidence.append(
+            f"The other {counted(len(rest), 'CPU')} averaged {percent(rest.mean())} busy."
+        )
     confidence: Confidence = "medium" if inferred or rest.empty else "high"
     spreads = ring_spreads(case.view)
     spreads = [each for each in spreads if each.packets >= MINOR_TRAFFIC * spreads[0].packets]
@@ -93,7 +104,7 @@ def interrupt_time(case: Case) -> "tuple[pd.Series[float], bool]":
     counts = _interrupt_counts(view).reindex(work.index)
     if counts.isna().all():
         return work, False
-    homes = counts >= INTERRUPT_HOME * max(counts.quantile(0.25), 1.0)
+    homes = counts >= INTERRUPT_HOME * max(float(counts.quantile(0.25)), 1.0)
     return (work + view.cpus["system"]).where(homes, work), True
 
 
@@ -149,7 +160,9 @@ def _blame_hash(
     resource.where = f"{nic} {rings} on {numbered('CPU', cpus)}"
     resource.subject = Subject(cpus=cpus, nics=(nic,), direction="rx", rings=tuple(spread.hot))
     share = percent(spread.shares[spread.hot].sum())
-    evidence.insert(0, f"Of {nic}'s {len(spread.shares)} receive rings, {rings} took {share} of the packets.")
+    evidence.insert(
+        0, f"Of {nic}'s {len(spread.shares)} receive rings, {rings} took {share} of the packets."
+    )
     if dropped := case.view.rate("nic.rx_ring_drops", nic):
         resource.signs.append(f"{quantity(dropped, 'packets/s')} dropped at the ring")
         evidence.append(f"The overflowing rings dropped {quantity(dropped, 'packets a second')}.")

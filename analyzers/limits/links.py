@@ -22,7 +22,9 @@ _METRICS = ("link.utilization", "link.total_bytes", "link.data_bytes")
 def examine(case: Case) -> None:
     keys = {str(key) for metric in _METRICS for key in case.view.amounts(metric).index}
     links = [link for key in sorted(keys) if (link := _resource(case, key))]
-    rated = sorted((r for r in links if r.utilization is not None), key=lambda r: -(r.utilization or 0))
+    rated = sorted(
+        (r for r in links if r.utilization is not None), key=lambda r: -(r.utilization or 0)
+    )
     share = rated[0].utilization or 0.0 if rated else None
     if share is not None and share >= LINK_HURTS:
         _accuse_link(case, rated)
@@ -41,7 +43,9 @@ def _resource(case: Case, key: str) -> Resource | None:
     metric = "link.total_bytes" if view.rate("link.total_bytes", key) is not None else _METRICS[2]
     sent, counted = view.rate(metric, key), view.amount("link.utilization", key)
     subject = Subject(link=key, socket=int(socket) if socket.isdecimal() else None, variant="link")
-    resource = Resource("interconnect", f"socket {socket} link {number}", sent, link.capacity, "B/s", "", subject)
+    resource = Resource(
+        "interconnect", f"socket {socket} link {number}", sent, link.capacity, "B/s", "", subject
+    )
     kind = f"the {link.type or 'socket'} link's"
     if counted is not None:
         if sent and counted:
@@ -90,7 +94,7 @@ def _accuse_link(case: Case, rated: list[Resource]) -> None:
         fullest,
         trust_in(case, _METRICS, confidence, evidence),
         f"The {link.type + ' ' if link.type else ''}interconnect is congested at {fullest.where}: "
-        "the CPUs spend their time waiting on it.",
+        + ("the CPUs spend their time waiting on it." if hurts else "this may slow the load."),
         evidence,
     )
 

@@ -48,7 +48,9 @@ def examine(case: Case) -> None:
     owner = "the IOMMU's lock" if is_iommu(name) else "a kernel lock"
     named = "" if name == "kernel locks" else f" ({name})"
     summary = f"The CPUs are waiting for {owner}{named} instead of doing work."
-    case.suspect(Rank.WEAK if confidence == "low" else Rank.LOCK, resource, confidence, summary, evidence)
+    case.suspect(
+        Rank.WEAK if confidence == "low" else Rank.LOCK, resource, confidence, summary, evidence
+    )
 
 
 def _waiters(wait: LockWait) -> float:
@@ -58,7 +60,9 @@ def _waiters(wait: LockWait) -> float:
     return wait.wait_seconds / wait.seconds
 
 
-def _describe(profile: Profile, waits: list[LockWait], sampled: float | None) -> tuple[str, list[str]]:
+def _describe(
+    profile: Profile, waits: list[LockWait], sampled: float | None
+) -> tuple[str, list[str]]:
     name, evidence = "kernel locks", []
     if sampled:
         evidence.append(f"The profile puts {percent(sampled)} of busy time in lock code.")
@@ -68,7 +72,11 @@ def _describe(profile: Profile, waits: list[LockWait], sampled: float | None) ->
     if waits:
         worst = waits[0]
         name = worst.caller or worst.name
-        often = f", {quantity(worst.waits / (worst.seconds or 1), 'times a second')}" if worst.waits else ""
+        often = (
+            f", {quantity(worst.waits / (worst.seconds or 1), 'times a second')}"
+            if worst.waits
+            else ""
+        )
         evidence.append(
             f"The lock taken in {name} kept {quantity(_waiters(worst), 'CPUs')} waiting on "
             f"average{often}."

@@ -40,7 +40,9 @@ def _retransmits(case: Case) -> bool:
     elif not _tcp_matters(case, sent):
         return False
     # The receiver reports segments that it got twice: those were late, not lost.
-    needless = min(_counter(case, "TcpExt.TCPDSACKRecvSegs") / (_counter(case, "Tcp.RetransSegs") or 1), 1)
+    needless = min(
+        _counter(case, "TcpExt.TCPDSACKRecvSegs") / (_counter(case, "Tcp.RetransSegs") or 1), 1
+    )
     share = again * (1 - needless) / sent
     if share < DROPS_SUSPECT or again < 1:
         if case.ports[:1] and (len(flows) or case.ports[0].direction == "tx"):
@@ -72,7 +74,9 @@ def _holes(case: Case) -> bool:
     if load and load.retransmits:
         evidence.append(f"The sender reports {quantity(load.retransmits, 'retransmissions')}.")
     else:
-        evidence.append("Reordering looks the same from this end; the sender's counters would tell.")
+        evidence.append(
+            "Reordering looks the same from this end; the sender's counters would tell."
+        )
     _accuse(case, early / arrived, "rx", "medium", evidence, list(flows.index))
     return True
 

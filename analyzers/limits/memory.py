@@ -73,16 +73,22 @@ def _resource(case: Case, name: str, moved: "pd.Series[float]", sockets: int) ->
         resource.ceiling = max(resource.ceiling, used)
         keys = [f"{name}/{channel}" for channel in (channels if len(channels) else moved).index]
         whole = view.history(_METRICS[2], keys)
-        parts = [part for metric in _METRICS[:2] if (part := view.history(metric, keys)) is not None]
+        parts = [
+            part for metric in _METRICS[:2] if (part := view.history(metric, keys)) is not None
+        ]
         if whole is None and parts:
             whole = pd.concat(parts, axis=1).sum(axis=1, min_count=1)
         resource.history = scaled(whole, 1 / resource.ceiling)
     return case.add(resource)
 
 
-def _set_ceiling(view: View, resource: Resource, channels: "pd.Series[float]", sockets: int) -> None:
+def _set_ceiling(
+    view: View, resource: Resource, channels: "pd.Series[float]", sockets: int
+) -> None:
     inventory, socket, used = view.inventory, resource.subject.socket, resource.used or 0.0
-    dimms = [d for d in inventory.dimms if d.size and (socket is None or d.socket in (socket, None))]
+    dimms = [
+        d for d in inventory.dimms if d.size and (socket is None or d.socket in (socket, None))
+    ]
     speeds = [speed for dimm in dimms if (speed := dimm.configured_speed or dimm.speed)]
     speed = min(speeds) if speeds else inventory.memory_speed
     busy = channels[channels >= MINOR_TRAFFIC / 10 * channels.max()] if len(channels) else channels
@@ -116,18 +122,24 @@ def _conflict_rate(view: View, moved: "pd.Series[float]", socket: int | None) ->
     return float(conflicts.sum() / accesses) if accesses else None
 
 
-def _accuse(case: Case, resource: Resource, confidence: Confidence, conflicts: float | None) -> None:
+def _accuse(
+    case: Case, resource: Resource, confidence: Confidence, conflicts: float | None
+) -> None:
     evidence = [
         f"The {resource.where} moved {quantity(resource.used, 'B/s')}, "
         f"{percent(resource.utilization or 0)} of the {quantity(resource.ceiling, 'B/s')} that it "
         f"can sustain ({resource.ceiling_basis})."
     ]
     if conflicts is not None:
-        evidence.append(f"{percent(conflicts)} of accesses had to close another page in their bank.")
+        evidence.append(
+            f"{percent(conflicts)} of accesses had to close another page in their bank."
+        )
     evidence += stall_evidence(case)
     banks = resource.subject.variant == "banks"
     summary = f"The {resource.where} " + (
         "has too few banks for this load" if banks else "is out of bandwidth"
     )
     confidence = trust_in(case, _METRICS, confidence, evidence)
-    case.suspect(Rank.FABRIC, resource, confidence, f"{summary}, and the CPUs wait on it.", evidence)
+    case.suspect(
+        Rank.FABRIC, resource, confidence, f"{summary}, and the CPUs wait on it.", evidence
+    )

@@ -43,7 +43,9 @@ def _arrived(view: View, nic: str) -> float:
     return float(under(view.amounts("ring.rx_packets"), nic).sum()) if total is None else total
 
 
-def _judge(case: Case, nic: str, place: str, dropped: float, packets: float, everything: float) -> None:
+def _judge(
+    case: Case, nic: str, place: str, dropped: float, packets: float, everything: float
+) -> None:
     if not dropped or dropped < DROPS_SUSPECT * (dropped + everything):
         return
     view = case.view
@@ -63,7 +65,9 @@ def _judge(case: Case, nic: str, place: str, dropped: float, packets: float, eve
             None,
             "share",
             "bursts overflow a ring at any mean rate, so it has no fixed ceiling",
-            Subject(nics=(nic,), direction="rx", variant="backlog" if place == "backlog" else "ring"),
+            Subject(
+                nics=(nic,), direction="rx", variant="backlog" if place == "backlog" else "ring"
+            ),
             signs=[f"{percent(share)} of packets dropped"],
             scales=False,
         )

@@ -11,6 +11,7 @@ from narrows.analyzers.thresholds import (
     IMPOSSIBLE,
     LINE_RATE,
     MINOR_TRAFFIC,
+    ROOMY,
     SOURCES_AGREE,
 )
 from narrows.model.units import percent, quantity
@@ -32,7 +33,11 @@ def examine(case: Case) -> None:
     if judged:
         fullest = judged[0][1]
         share = percent(fullest.utilization or 0)
-        case.clear("pcie", f"The fullest link, {fullest.where}, ran at {share} of what it can carry.")
+        case.clear(
+            "pcie", f"The fullest link, {fullest.where}, ran at {share} of what it can carry."
+        )
+    else:
+        _counted_without_a_link(case)
     _stalls_without_a_link(case, {nic for load, _ in judged for nic in load.nics})
 
 
@@ -60,7 +65,9 @@ def _resource(case: Case, load: LinkLoad) -> Resource | None:
         return None
     ceiling = payload * load.link.usable_rate / load.batched.busier
     names = listed([*load.nics, *load.disks])
-    where = f"{'uplink ' if load.is_uplink else ''}{load.address}" + (f" ({names})" if names else "")
+    where = f"{'uplink ' if load.is_uplink else ''}{load.address}" + (
+        f" ({names})" if names else ""
+    )
     counted = counted_payload(case.view, load.root_port)
     used = payload
     if counted is not None:
@@ -122,6 +129,8 @@ def _judge(case: Case, load: LinkLoad, resource: Resource, others: list[Resource
         rank, confidence = Rank.PCIE, "high"
     elif at_worst >= FULL and resource.signs and not case.cpu_bound:
         rank, confidence = Rank.PCIE, "medium"
+    elif at_worst >= LINE_RATE and share >= ROOMY and not case.cpu_bound:
+        rank, confidence = Rank.WEAK, "medium"
     elif at_worst >= FULL:
         rank, confidence = Rank.WEAK, "low"
     else:
@@ -147,7 +156,7 @@ def _judge(case: Case, load: LinkLoad, resource: Resource, others: list[Resource
         summary = f"{listed(devices)} share one {link.name} PCIe {shared}, and it is full."
     else:
         summary = f"The {link.name} PCIe link of {listed(devices) or load.address} is full."
-    if rank == Rank.WEAK:
+    if confidence == "low":
         summary = summary.replace("is full", "may be full")
     case.suspect(rank, resource, confidence, summary, evidence)
     if rank == Rank.PCIE and not _ports_all_full(case, load):
@@ -177,6 +186,14 @@ def _context(case: Case, load: LinkLoad) -> list[str]:
     return lines
 
 
+def _counted_without_a_link(case: Case) -> None:
+    ways = [case.view.rates(f"pcie.to_{end}_bytes") for end in ("host", "device")]
+    used, where = max(((way.max(), way.idxmax()) for way in ways if len(way)), default=(0, ""))
+    if used:
+        basis = "the link behind these counters is not known; add `lspci -vv`"
+        case.add(Resource("pcie", str(where), float(used), None, "B/s", basis))
+
+
 def _stalls_without_a_link(case: Case, judged: set[str]) -> None:
     """A card that reports stalls and drops inside itself says so more directly than any model."""
     for key, stalls in case.view.rates("nic.pcie_stalls").items():
@@ -185,7 +202,9 @@ def _stalls_without_a_link(case: Case, judged: set[str]) -> None:
         if not stalls or len(signs) < 2 or case.cpu_bound:
             continue
         subject = Subject(nics=(nic,), direction="rx", pci=case.view.nic(nic).pci)
-        resource = Resource("pcie", nic, None, None, "B/s", "the card's own counters", subject, signs)
+        resource = Resource(
+            "pcie", nic, None, None, "B/s", "the card's own counters", subject, signs
+        )
         evidence = [f"{sign}." for sign in signs]
         if nic in judged:
             evidence.append("The link has bandwidth to spare, so the host is slow to answer it.")

@@ -45,7 +45,9 @@ def examine(case: Case) -> None:
         confidence = "medium" if confidence == "high" else confidence
         evidence.append("Other ports that carried the load had room, so this limits only its part.")
     fullest.subject = Subject(nics=tuple(names), direction=port.direction, variant=variant)
-    case.suspect(Rank.PORT if share >= LINE_RATE else Rank.WEAK, fullest, confidence, summary, evidence)
+    case.suspect(
+        Rank.PORT if share >= LINE_RATE else Rank.WEAK, fullest, confidence, summary, evidence
+    )
     case.suspects[-1].verdict.where = listed(names)
 
 
@@ -68,10 +70,12 @@ def _resource(case: Case, port: Traffic) -> Resource | None:
             port.bytes * 8,
             ceiling,
             "bit/s",
-            f"{quantity(nic.speed, 'bit/s')} less the framing of {port.frame_bytes:.0f}-byte frames",
+            f"{quantity(nic.speed, 'bit/s')} less framing, in {port.frame_bytes:.0f}-byte frames",
             Subject(nics=(port.nic,), direction=port.direction, variant="port"),
             modelled=port.inferred,
-            history=scaled(case.view.history(f"nic.{port.direction}_bytes", [port.nic]), 8 / ceiling),
+            history=scaled(
+                case.view.history(f"nic.{port.direction}_bytes", [port.nic]), 8 / ceiling
+            ),
         )
     )
 

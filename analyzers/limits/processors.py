@@ -29,11 +29,11 @@ def examine(case: Case) -> None:
             history=busy_history(view, cpus),
         )
     )
-    work, _ = interrupt_time(case)
+    work, inferred = interrupt_time(case)
     # Uneven flows leave gaps on some CPUs, though none could take on more.
     all_in_interrupts = bool(case.full_cpus) and len(work) > 1 and work.min() >= INTERRUPTS_SPREAD
     if busy >= FULL or all_in_interrupts:
-        _all_full(case, resource, times, float(work.mean()) if len(work) else 0.0)
+        _all_full(case, resource, times, float(work.mean()) if len(work) and not inferred else 0.0)
     elif not _confined(case):
         case.clear("cpu", f"The CPUs were {percent(busy)} busy on average.")
 
@@ -91,8 +91,8 @@ def _confined(case: Case) -> bool:
             "high",
             f"The load has filled {where}, and its affinity allows it no other.",
             [
-                f"{counted(len(inside), 'thread')} kept {where} {percent(resource.used or 0)} busy, "
-                f"and between them waited {waiting:.2f} s in every second.",
+                f"{counted(len(inside), 'thread')} kept {where} {percent(resource.used or 0)} "
+                f"busy, and between them waited {waiting:.2f} s in every second.",
                 f"The other {counted(len(spare), 'CPU')} averaged {percent(spare.mean())} busy.",
             ],
         )

@@ -27,8 +27,8 @@ def examine(case: Case) -> None:
     qdiscs = case.view.inventory.qdiscs
     for key, qdisc in qdiscs.items():
         _qdisc(case, key, qdisc)
-    for key, exceeded in case.view.rates("nic.allowance_exceeded").items():
-        _allowance(case, str(key), exceeded)
+    for name, exceeded in case.view.rates("nic.allowance_exceeded").items():
+        _allowance(case, str(name), exceeded)
     if len(case.suspects) == before and len(case.view.rates("qdisc.bytes")):
         case.clear("rate-limit", "No qdisc held the load's packets back.")
 

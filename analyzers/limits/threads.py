@@ -76,7 +76,9 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     evidence = [f"{resource.where} ran for {percent(resource.used or 0)} of the time{place}."]
     if user is not None and first.cpu:
         in_user = min(user / first.cpu, 1.0)
-        evidence.append(f"{percent(in_user)} of that was user code, and the rest was in the kernel.")
+        evidence.append(
+            f"{percent(in_user)} of that was user code, and the rest was in the kernel."
+        )
     if rest is not None:
         others = counted(spare_cpus, "CPU")
         evidence.append(f"The other {others} averaged {percent(max(rest, 0))} busy.")
@@ -84,11 +86,15 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     if not tied_to_load:
         confidence = "low"
         evidence.append("It is not known to be part of the load, so it may be unrelated.")
-    subject = f"One thread of {first.thread.name}" if len(full) == 1 else f"Each of {resource.where}"
+    subject = (
+        f"One thread of {first.thread.name}" if len(full) == 1 else f"Each of {resource.where}"
+    )
     kernel_send = bool(case.ports) and case.ports[0].direction == "tx" and (user or 1) < 0.5
     doing = " with sending" if kernel_send and case.ports[0].nic != "lo" else ""
     summary = f"{subject} fills a CPU{doing}, and cannot use the others."
-    case.suspect(Rank.THREAD if tied_to_load else Rank.WEAK, resource, confidence, summary, evidence)
+    case.suspect(
+        Rank.THREAD if tied_to_load else Rank.WEAK, resource, confidence, summary, evidence
+    )
 
 
 def _from_cpus(case: Case) -> None:
@@ -98,7 +104,7 @@ def _from_cpus(case: Case) -> None:
     if own.empty:
         return
     full = [cpu for cpu in case.full_cpus if cpu in own.index]
-    shown = full or [int(own.idxmax())]
+    shown = full or [int(own.index[own.argmax()])]
     rest = case.occupied.drop(shown)
     if rest.empty or case.occupied.mean() >= FULL:
         return

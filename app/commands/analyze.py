@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
     parser.add_argument("--all", action="store_true", help="print everything, not one screen")
-    parser.add_argument("--script", metavar="FILE", help="write the fixes and their undo, to review")
+    parser.add_argument(
+        "--script", metavar="FILE", help="write the fixes and their undo, to review"
+    )
     parser.add_argument("--force", action="store_true", help="replace the script if it exists")
 
 
