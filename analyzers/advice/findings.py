@@ -50,7 +50,7 @@ def remedies(view: View, diagnosis: Diagnosis, forecast: Forecast, limit: Limit)
     found = _apply([rule for rule in RULES if limit.kind in rule.limits], case)
     for proposal in found:
         proposal.after = forecast.relieved(limit, proposal.fix.relief, proposal.fix.also)
-    return sorted(found, key=lambda one: (-round(one.rank, 2), not one.changes))
+    return sorted(found, key=lambda one: (-round(one.rank, 2), not (one.changes or one.fix.shell)))
 
 
 def faults(view: View, diagnosis: Diagnosis) -> list[Proposal]:

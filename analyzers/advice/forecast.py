@@ -64,7 +64,7 @@ class Limit:
         if self.kind == "none":
             return "the offered load"
         label = KIND_NAMES[self.kind]
-        label = label if label[1].isupper() else label.lower()
+        label = label if label[1].isupper() else label[0].lower() + label[1:]
         return f"{label} ({self.where})" if self.where else label
 
 

@@ -4,6 +4,7 @@ from narrows.analyzers.advice.findings import Proposal, remedies
 from narrows.analyzers.advice.forecast import Forecast, Limit
 from narrows.analyzers.diagnosis import Diagnosis, Rung
 from narrows.analyzers.view import View
+from narrows.model.units import percent
 
 # Each rung rests on the one below, so a third would be little more than a guess.
 _MOST_FIXES = 2
@@ -25,6 +26,9 @@ def climb(
         following = _next_fix(view, diagnosis, after, taken) if gain else None
         if then is None or following is None:
             break
+        used = then.resource.utilization if then.resource else None
+        # The rule's own words would describe a limit that this run did not reach.
+        following.fix.measured = f"In this run, {then.name} was {percent(used or 1)} used."
         taken.append((following, then))
     return rungs, taken[1:]
 

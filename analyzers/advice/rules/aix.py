@@ -10,9 +10,8 @@ from narrows.analyzers.phrases import listed
 from narrows.model.units import number, ranges
 
 _PACKET_KINDS: tuple[Kind, ...] = ("cpu", "irq-cpu", "ring-imbalance", "lock")
-# A published 10 GbE adapter topped out at 2 to 3 million; tuning matters well before that.
 _HIGH_PACKET_RATE = 500_000
-_BUSY = f"Away from the limit, from {_HIGH_PACKET_RATE:,} packets a second."
+_BUSY = "Away from the limit, only at the packet rate of `aix-second-adapter`."
 _PACKETS = "Packets a second, in `netstat` or nmon."
 
 
@@ -165,6 +164,32 @@ def etherchannel_hash(case: Case) -> Fix | None:
         ],
         ["Use mode 8023ad, on the switch as well."],
         relief=spreading(case.flows, 1, members) if full else UNKNOWN,
+    )
+
+
+@rule(
+    "aix-second-adapter",
+    "Add a second adapter, in an EtherChannel hashed on ports",
+    limits=("cpu", "irq-cpu"),
+    trigger="One adapter carries a high packet rate with all of its queues.",
+    threshold=f"{_HIGH_PACKET_RATE:,} packets a second, well before a 10 GbE adapter's published "
+    "2 to 3 million.",
+    why="With small packets the limit is the packet rate of each queue, far below the bit rate.",
+    risk="It needs a slot, and 802.3ad on the switch.",
+    watch=_PACKETS,
+    lasts="It is a change of hardware.",
+    system="aix",
+)
+def second_adapter(case: Case) -> Fix | None:
+    rate = case.diagnosis.efficiency.packets_per_second or 0
+    if len(case.nics) != 1 or rate < _HIGH_PACKET_RATE:
+        return None
+    nic = case.view.nic(case.nics[0])
+    if nic.channels.get("rx", 0) != nic.max_channels.get("rx"):
+        return None
+    return Fix(
+        f"{case.nics[0]} carried {number(rate)} packets a second on {nic.channels['rx']} queues.",
+        steps=["Join the two with mode=8023ad and hash_mode=src_dst_port."],
     )
 
 

@@ -5,6 +5,7 @@ from narrows.analyzers.advice.costs import kernel_share
 from narrows.analyzers.advice.forecast import UNKNOWN, Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.phrases import listed
+from narrows.analyzers.thresholds import HIGH_CPI
 from narrows.model.units import number, percent
 
 _SHALLOW_QUEUE = 4
@@ -34,7 +35,7 @@ def profile_application(case: Case) -> Fix | None:
     "more-cpus",
     "Add CPUs, or hosts",
     limits=("cpu",),
-    trigger="Every CPU is busy with real work.",
+    trigger=f"Every CPU is busy, and CPI is not known to be over {HIGH_CPI:g}.",
     threshold="A gain is given only where user code has most of the time; the kernel's share may "
     "not scale.",
     why="Throughput is the CPU time available over the time that each unit of work takes.",
@@ -44,7 +45,7 @@ def profile_application(case: Case) -> Fix | None:
 )
 def more_cpus(case: Case) -> Fix | None:
     count = case.view.cpu_count
-    if case.subject.variant == "affinity":
+    if case.subject.variant == "affinity" or (case.diagnosis.efficiency.cpi or 0) > HIGH_CPI:
         return None
     return Fix(
         f"All {count} CPUs were busy." if count else "The CPUs were busy.",

@@ -90,7 +90,7 @@ def even_table(case: Case) -> Fix | None:
     "more-flows",
     "Give the hash more flows to spread",
     limits=RECEIVE_KINDS,
-    trigger="The rings are uneven. Away from the limit, only with four or more flows for each ring.",
+    trigger="The rings are uneven. Away from the limit, only with four or more flows a ring.",
     threshold=_SKEWED,
     why="One flow stays on one ring. So does a whole tunnel, unless its outer ports vary.",
     risk="None on this host.",

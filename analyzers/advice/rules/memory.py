@@ -160,9 +160,10 @@ def slow_dimms(case: Case) -> Fix | None:
     "Use DIMMs with more ranks or banks",
     limits=("memory",),
     trigger="Many accesses close one DRAM page to open another, or memory is the limit and the "
-    f"DIMMs have one rank or no more than {_FEW_BANKS} banks.",
-    threshold=f"{percent(BANK_CONFLICTS)} of accesses: a conflict takes about three times as long as a "
-    "hit, so that nearly doubles the mean.",
+    f"DIMMs have one rank or no more than {_FEW_BANKS} banks. So few banks also count when a "
+    "receiving load's limit is unknown.",
+    threshold=f"{percent(BANK_CONFLICTS)} of accesses: a conflict takes about three times as long "
+    "as a hit, so that nearly doubles the mean.",
     why="Streams that meet in one bank wait for each other while the channel's bus stands idle. "
     "Receiving suffers most, since it writes and then reads every byte.",
     risk=_DOWNTIME,
@@ -175,14 +176,19 @@ def bank_conflicts(case: Case) -> Fix | None:
     traffic = _traffic(case)
     shares = case.view.rates("memory.conflicts") * _LINE_BYTES / traffic[traffic >= _BUSY_CHANNEL]
     dimms = [dimm for dimm in case.inventory.dimms if dimm.size]
-    sparse = [dimm for dimm in dimms if dimm.ranks == 1 or (dimm.banks or 99) <= _FEW_BANKS]
+    few_banks = [dimm for dimm in dimms if dimm.banks and dimm.banks <= _FEW_BANKS]
+    sparse = few_banks or [dimm for dimm in dimms if dimm.ranks == 1]
     seen = []
     if shares.max() >= BANK_CONFLICTS:
         seen.append(
             f"On channel {shares.idxmax()}, {percent(shares.max())} of accesses conflicted."
         )
-    if sparse and (seen or case.limit):
-        seen.append(f"{len(sparse)} of {len(dimms)} DIMMs have one rank, or {_FEW_BANKS} banks.")
+    receiving = any(case.carries(nic, "rx") for nic in case.nics)
+    undecided = case.diagnosis.verdict.kind == "unknown" and receiving
+    # One rank is common and often harmless; so few banks is not.
+    if sparse and (seen or case.limit or (undecided and few_banks)):
+        have = f"{few_banks[0].banks} banks" if few_banks else "one rank"
+        seen.append(f"{len(sparse)} of {len(dimms)} DIMMs have {have}.")
     if not seen and case.subject.variant != "banks":
         return None
     return Fix(

@@ -32,7 +32,7 @@ _RESET = "Most drivers reset the link for a few seconds."
     "Enlarge the receive ring",
     limits=("ring-overflow",),
     trigger="A ring dropped packets for want of a buffer, and is not known to be at its largest.",
-    threshold=f"{percent(DROPS_SUSPECT)} of the packets: that much loss already slows a fast TCP flow.",
+    threshold=f"{percent(DROPS_SUSPECT)} of the packets: that already slows a fast TCP flow.",
     why="A larger ring holds a burst until the CPU gets to it. It does nothing for a full CPU.",
     risk=f"{_RESET} Large rings add latency and push packets out of the cache.",
     watch="The ring's drop counter, in `ethtool -S`.",

@@ -30,6 +30,7 @@ _VECTORS = 8  # the receive rings of one 10 GbE port
 _SOFT_RINGS = 16
 _FIVE_TUPLE = "0xF80"
 _PINNED = 0.5
+_SHORTEST_BLANKING = 25  # µs, for nxge
 _COPY_BELOW = 1024
 _REBOOT = "A reboot. A mistake in these files can stop the driver or the host from starting."
 _AT_BOOT = "The files are read at each boot."
@@ -199,7 +200,7 @@ def copy_threshold(case: Case) -> Fix | None:
     "solaris-blanking",
     "Shorten interrupt blanking",
     limits=("none", "socket-buffer"),
-    trigger="Few connections, and no full resource.",
+    trigger="Few connections, no full resource, and a delay not known to be the shortest.",
     threshold=f"{FEW_FLOWS} connections or fewer, where the gain was published.",
     why="A few connections wait on each round trip, and the card's delay is part of it.",
     risk=PROMPT_TRADE,
@@ -208,19 +209,21 @@ def copy_threshold(case: Case) -> Fix | None:
     standing=True,
 )
 def blanking(case: Case) -> Fix | None:
-    name = "rxdma_intr_time"
-    present = {nic: case.view.nic(nic).attributes.get(name) for nic in _ports(case, "nxge")}
-    changes = [
-        change("ndd", nic, name, old=old, new=1) for nic, old in present.items() if old != "1"
-    ]
-    if not waits_on_round_trips(case) or (present and not changes):
+    delays = {nic: case.view.nic(nic).coalescing.get("rx-usecs") for nic in case.nics}
+    slow = [nic for nic, delay in delays.items() if delay is None or delay > _SHORTEST_BLANKING]
+    if not slow or not waits_on_round_trips(case):
         return None
+    name = "rxdma_intr_time"
+    changes = [
+        change("ndd", nic, name, old=case.view.nic(nic).attributes.get(name), new=1)
+        for nic in _ports(case, "nxge")
+        if nic in slow
+    ]
+    other = "Set the driver's interrupt delay (ixgbe: intr_throttling) to its least."
     return Fix(
         f"Nothing is full. Connections: {case.flows}.",
         changes,
-        []
-        if changes
-        else ["Set the driver's interrupt delay (ixgbe: intr_throttling) to its least."],
+        [] if changes else [other],
         relief=PROMPT_RELIEF,
         assumes="The delay is a good part of the round trip.",
     )
@@ -229,7 +232,7 @@ def blanking(case: Case) -> Fix | None:
 @rule(
     "solaris-processor-set",
     "Keep application threads off the interrupt CPUs, with a processor set",
-    limits=("thread", "irq-cpu", "cpu-contention"),
+    limits=("thread", "cpu-contention"),
     trigger="Interrupts take much of some CPUs' time.",
     threshold=f"{percent(_PINNED)}: a thread there is pinned for longer than it runs.",
     why="An interrupt pins the thread beneath it. Unbound threads never run in a processor set.",
