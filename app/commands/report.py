@@ -1,0 +1,113 @@
+"""narrows report: the tuning report, as one HTML file or a PDF."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from narrows.inputs import add_input_arguments, add_target_argument, analyse
+from narrows.model.errors import UsageError
+from narrows.output import check_output, write_whole
+from narrows.progress import progress
+from narrows.redaction.redactor import Redactor
+from narrows.reports.html import Document, Result, Style, load_style
+from narrows.reports.html.pdf import ReportWarning, to_pdf
+from narrows.reports.html.style import PAPERS, read_text
+
+_SUFFIXES = (".html", ".htm", ".pdf")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add_target_argument(parser)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="FILE.html or FILE.pdf"
+    )
+    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    parser.add_argument(
+        "--redact",
+        action="store_true",
+        help="replace host names, addresses, serial numbers, user names and command arguments",
+    )
+    add_style_arguments(parser)
+
+
+def add_style_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the look of the report")
+    group.add_argument("--title", help="the report's title")
+    group.add_argument("--customer", help="who it is for")
+    group.add_argument("--author", help="who it is from")
+    group.add_argument("--logo", type=Path, metavar="FILE", help="a PNG, JPEG or SVG image")
+    group.add_argument("--notes", type=Path, metavar="FILE.md", help="your own notes, in Markdown")
+    group.add_argument("--paper", type=str.lower, choices=PAPERS, help="PDF page size (default a4)")
+    group.add_argument(
+        "--style", type=Path, metavar="FILE.toml", help="house style; the flags here override it"
+    )
+    group.add_argument("--templates", type=Path, metavar="DIR", help="your own templates")
+
+
+def run(args: argparse.Namespace) -> int:
+    check_arguments(args)
+    redactor = Redactor() if args.redact else None
+    result, style = analyse(args, redactor), _style_from(args)
+    if redactor:
+        # Whoever wrote the title and the notes knew the real names.
+        title, notes = (redactor.free_text(text or "") for text in (style.title, style.notes))
+        style = replace(style, title=title, notes=notes, redacted=True)
+    _write(result, style, args)
+    return 0
+
+
+def check_arguments(args: argparse.Namespace) -> None:
+    """Refuse a bad output or style before the analysis, which may be long."""
+    _check_path(args.output, args.force)
+    _style_from(args).logo_uri()
+
+
+def write_from_arguments(result: Result, args: argparse.Namespace) -> None:
+    _write(result, _style_from(args), args)
+
+
+def _write(result: Result, style: Style, args: argparse.Namespace) -> None:
+    write_report(result, args.output, style, args.force)
+    print(f"Wrote {args.output}", file=sys.stderr)
+
+
+def write_report(
+    result: Result, path: str | Path, style: Style | None = None, force: bool = False
+) -> None:
+    write_reports(result, [path], style, force)
+
+
+def write_reports(
+    result: Result, paths: Sequence[str | Path], style: Style | None = None, force: bool = False
+) -> None:
+    """Each file is HTML or PDF by its suffix, and is written whole or not at all."""
+    for path in paths:
+        _check_path(path, force)
+    with progress("Drawing the report") as step, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ReportWarning)
+        document = Document(result, style or Style())
+        for path in paths:
+            step(f"Laying out {Path(path).name}")
+            paged = Path(path).suffix.lower() == ".pdf"
+            write_whole(path, to_pdf(document) if paged else document.markup(paged=False), force)
+    for warning in caught:
+        if warning.category is ReportWarning:
+            print(f"narrows: warning: {warning.message}", file=sys.stderr)
+
+
+def _check_path(path: str | Path, force: bool) -> None:
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise UsageError(str(path), "a report is HTML or PDF", "End the name with .html or .pdf.")
+    check_output(path, force)
+
+
+def _style_from(args: argparse.Namespace) -> Style:
+    names = ("title", "customer", "author", "logo", "paper", "templates")
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    if args.notes:
+        given["notes"] = read_text(args.notes)
+    return replace(load_style(args.style) if args.style else Style(), **given)

@@ -1,0 +1,1 @@
+"""Charts as plain geometry. templates/parts/figures.html turns them into SVG."""

@@ -1,0 +1,155 @@
+"""The figures that share the run's time axis."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from narrows.analyzers.diagnosis import Diagnosis, Resource
+from narrows.analyzers.view import View
+from narrows.model.metrics import ALL
+from narrows.model.table import Window
+from narrows.model.units import number, percent, quantity
+from narrows.reports.html.charts.axes import TimeAxis, interval_starts
+from narrows.reports.html.charts.plots import MAX_LINES, Level, Line, drawable, time_plot
+from narrows.reports.html.charts.shapes import Figure
+from narrows.reports.html.diagram.parts import is_limit
+from narrows.reports.html.wording import capital, kind_phrase, resource_name
+
+_CEILING = Level(1.0, "Ceiling")
+# A resource under this share of its ceiling is a flat line along the axis.
+_NEGLIGIBLE = 0.02
+_FAMILIES = (
+    ("interconnect", "Socket links", "A link near its ceiling delays every remote memory access."),
+    ("memory", "Memory traffic", "Loads wait longer as the channels near their ceiling."),
+    ("pcie", "PCIe links", "The ceiling allows for protocol overhead at this run's packet size."),
+)
+
+
+def run_axis(diagnosis: Diagnosis) -> TimeAxis | None:
+    span = diagnosis.run.span
+    return span and TimeAxis(span, diagnosis.window)
+
+
+def axis_for(ends: "pd.Index[float]", shared: TimeAxis | None) -> TimeAxis:
+    """The run's axis, unless these samples have no place on it."""
+    times = ends.to_numpy(dtype=float)
+    own = Window(float(interval_starts(times)[0]), float(times[-1]))
+    if shared is None:
+        return TimeAxis(own)
+    slack = 0.1 * shared.span.seconds + 1
+    fits = own.start >= shared.span.start - slack and own.end <= shared.span.end + slack
+    return shared if fits else TimeAxis(own)
+
+
+def timeline_figures(diagnosis: Diagnosis, view: View) -> Iterator[Figure]:
+    timeline = _Timeline(diagnosis, view)
+    yield from timeline.throughput()
+    yield from timeline.resources()
+    yield from timeline.cpi()
+
+
+class _Timeline:
+    def __init__(self, diagnosis: Diagnosis, view: View) -> None:
+        self.diagnosis, self.view = diagnosis, view
+        self.axis = run_axis(diagnosis)
+        self.when = "In the steady window" if diagnosis.window else "Over the run"
+
+    def _figure(
+        self, title: str, caption: str, lines: list[Line], unit: str, level: Level | None = None
+    ) -> Figure:
+        axis = axis_for(lines[0].values.index, self.axis)
+        return Figure(title, caption, time_plot(lines, unit, axis, level))
+
+    def _steady(self, values: "pd.Series[float]") -> "pd.Series[float]":
+        known, window = values[np.isfinite(values)], self.diagnosis.window
+        if window is None:
+            return known
+        inside = known[(known.index > window.start) & (known.index <= window.end)]
+        return inside if len(inside) else known
+
+    def _range(self, values: "pd.Series[float]", unit: str) -> str:
+        steady = self._steady(values)
+        low, high = quantity(float(steady.min()), unit), quantity(float(steady.max()), unit)
+        return f"held at {low}" if low == high else f"stayed between {low} and {high}"
+
+    def throughput(self) -> Iterator[Figure]:
+        throughput = self.diagnosis.throughput
+        history, unit = throughput.history, throughput.history_unit
+        if history is None or not drawable(history):
+            return
+        level = None
+        caption = f"{self.when} it {self._range(history, unit)}."
+        if throughput.offered and unit == throughput.unit:
+            level = Level(throughput.offered, f"Offered, {quantity(throughput.offered, unit)}")
+            caption += " Any gap below the offered rate is load that was not carried."
+        elif throughput.value and unit == throughput.unit:
+            level = Level(throughput.value, f"Reported mean, {quantity(throughput.value, unit)}")
+            caption += " Compare its rises and dips with the charts that follow."
+        lines = [Line("Throughput", history)]
+        yield self._figure(f"Throughput, in {unit}", caption, lines, unit, level)
+
+    def resources(self) -> Iterator[Figure]:
+        verdict = self.diagnosis.verdict
+        timed = [r for r in self.diagnosis.resources if drawable(r.history) and r.utilization]
+        timed.sort(key=lambda resource: not is_limit(resource, verdict))
+        leaders: dict[str, Resource] = {}
+        for resource in timed:
+            if not leaders or (resource.utilization or 0) >= _NEGLIGIBLE:
+                leaders.setdefault(resource.kind, resource)
+        shown = list(leaders.values())[: MAX_LINES - 1]
+        if shown and is_limit(shown[0], verdict):
+            lesson = "A limit stays near its ceiling while the others keep room."
+            yield self._shares("The limit and the next fullest resources", shown, lesson)
+        elif shown:
+            lesson = "A line that lay along the ceiling would mark a limit."
+            yield self._shares("The fullest resources", shown, lesson)
+        for kind, title, lesson in _FAMILIES:
+            family = [resource for resource in timed if resource.kind == kind]
+            active = [r for r in family[:MAX_LINES] if (r.utilization or 0) >= _NEGLIGIBLE]
+            if any(all(resource is not other for other in shown) for resource in active):
+                if len(family) > len(active):
+                    title += f" (the fullest {len(active)} of {len(family)})"
+                yield self._shares(title, active, lesson)
+
+    def _shares(self, title: str, resources: list[Resource], lesson: str) -> Figure:
+        lines = [
+            Line(resource_name(r), r.history, is_limit(r, self.diagnosis.verdict))
+            for r in resources
+            if r.history is not None
+        ]
+        first = resources[0]
+        caption = (
+            f"{self.when}, the first line ({kind_phrase(first.kind)}) averaged "
+            f"{percent(first.utilization or 0)} and {self._range(lines[0].values, 'share')}. "
+            f"{lesson}"
+        )
+        if any(resource.modelled for resource in resources):
+            caption += " Lines marked ≈ are modelled, not counted."
+        return self._figure(
+            f"{title}, as a share of the ceiling", caption, lines, "share", _CEILING
+        )
+
+    def cpi(self) -> Iterator[Figure]:
+        lines = []
+        for name, prefix in (("all code", ""), ("kernel", "kernel_")):
+            cycles = self._host_total(f"core.{prefix}cycles")
+            instructions = self._host_total(f"core.{prefix}instructions")
+            if cycles is not None and instructions is not None:
+                lines.append(Line(capital(name), cycles / instructions.where(instructions > 0)))
+        given = self.view.run.frame("core.cpi")
+        if not lines and not given.empty:
+            lines = [Line("All code", given[ALL] if ALL in given else given.mean(axis=1))]
+        if lines := [line for line in lines if drawable(line.values)]:
+            mean = self.diagnosis.efficiency.cpi or float(self._steady(lines[0].values).mean())
+            caption = (
+                f"{self.when} it averaged {number(mean)}. Lower is better: when it rises with the "
+                "load, the CPUs look busy but are waiting on memory or on a link."
+            )
+            yield self._figure("Cycles per instruction (CPI)", caption, lines, "cycles")
+
+    def _host_total(self, metric: str) -> "pd.Series[float] | None":
+        """A source may give CPUs, sockets and their sum together."""
+        names = [str(name) for name in self.view.run.frame(metric).columns]
+        scope = [ALL] if ALL in names else [name for name in names if name.isdecimal()] or names
+        return self.view.history(metric, scope)

@@ -1,0 +1,1 @@
+"""The machine's data path: `topology` finds its parts, and `layout` places them."""

@@ -1,0 +1,70 @@
+"""The filters that templates may use."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from narrows.analyzers.kinds import KIND_NAMES
+from narrows.model import units
+from narrows.reports.html import wording
+from narrows.reports.html.shell_lines import fold
+
+# Control characters, overrides of the writing direction, and bytes that were not text.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_HEADING = re.compile(r'<h2 id="([^"]+)"[^>]*>(.*?)</h2>', re.DOTALL)
+_CODE = re.compile(r"`([^`\n]+)`")
+# The report's own title and section headings take the levels above.
+_NOTES_HEADING_LEVEL = 3
+
+
+def printable(page: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", page.replace("\r\n", "\n"))
+
+
+def prose(text: str) -> Markup:
+    """A sentence from the analysis, with `commands` set as code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def markdown(text: str) -> Markup:
+    """Markup in it stays text, and images are not loaded."""
+    parser = MarkdownIt("js-default").disable("image")
+    tokens = parser.parse(text)
+    headings = [token for token in tokens if token.type.startswith("heading_")]
+    top = min((int(token.tag[1]) for token in headings), default=1)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) - top + _NOTES_HEADING_LEVEL, 6)}"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def headings(body: str) -> Sequence[tuple[str, Markup]]:
+    """The id and title of each section, so that the contents follow whatever a template adds."""
+    return [(anchor, Markup(title)) for anchor, title in _HEADING.findall(str(body))]
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "capital": wording.capital,
+    "counted": wording.counted,
+    "duration": units.duration,
+    "file_name": wording.file_name,
+    "first_sentence": wording.first_sentence,
+    "fold": fold,
+    "gain": wording.gain,
+    "headings": headings,
+    "kind_name": KIND_NAMES.get,
+    "kind_phrase": wording.kind_phrase,
+    "limit_name": wording.limit_name,
+    "listed": wording.listed,
+    "markdown": markdown,
+    "number": units.number,
+    "percent": units.percent,
+    "prose": prose,
+    "quantity": units.quantity,
+    "sentence": wording.sentence,
+    "shorten": wording.shorten,
+    "span": wording.span,
+    "use": wording.use,
+}

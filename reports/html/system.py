@@ -1,0 +1,178 @@
+"""The system and the load, as rows of text. What is not known gets no row."""
+
+import shlex
+from collections import Counter
+from datetime import UTC, datetime
+
+from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.view import View
+from narrows.model.inventory import Inventory, Nic
+from narrows.model.run import Run
+from narrows.model.units import duration, number, percent, quantity, ranges
+from narrows.reports.html.diagram.devices import pcie_name, ports_of_interest
+from narrows.reports.html.wording import counted, shorten
+
+Rows = list[tuple[str, str]]
+
+MAX_PORTS = 24
+_LATEST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_OS_NAMES = {"linux": "Linux", "aix": "AIX", "solaris": "Solaris", None: None}
+_SETTINGS = (
+    "governor",
+    "irqbalance",
+    "iommu",
+    "net.core.rmem_max",
+    "net.core.wmem_max",
+    "net.core.netdev_max_backlog",
+    "net.ipv4.tcp_rmem",
+    "net.ipv4.tcp_wmem",
+    "net.ipv4.tcp_congestion_control",
+)
+_OFFLOADS = {
+    "tcp-segmentation-offload": "TSO",
+    "generic-segmentation-offload": "GSO",
+    "generic-receive-offload": "GRO",
+}
+
+
+def _known(*rows: tuple[str, object]) -> Rows:
+    return [(name, str(value)) for name, value in rows if value and value != "unknown"]
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(str(part) for part in parts if part)
+
+
+def started(run: Run) -> str | None:
+    if run.started is None or not 0 < run.started < _LATEST_TIME:
+        return None
+    return f"{datetime.fromtimestamp(run.started, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def host_rows(view: View) -> Rows:
+    host = view.inventory
+    places = [cpu for cpu in host.cpus.values() if cpu.socket is not None]
+    sockets = {cpu.socket for cpu in places}
+    cores = {(cpu.socket, cpu.core) for cpu in places if cpu.core is not None}
+    nodes = {cpu.node for cpu in host.cpus.values()} - {None}
+    capped = {True: "capped", False: "uncapped", None: ""}[host.capped]
+    return _known(
+        ("Host", host.hostname),
+        (
+            "System",
+            _joined(" ".join(filter(None, [_OS_NAMES[host.os], host.kernel])), host.architecture),
+        ),
+        ("Processor", _joined(host.cpu_model, host.cpu_hz and quantity(host.cpu_hz, "Hz"))),
+        (
+            "CPUs",
+            _joined(
+                view.cpu_count and counted(view.cpu_count, "CPU"),
+                cores and counted(len(cores), "core"),
+                sockets and counted(len(sockets), "socket"),
+                nodes and counted(len(nodes), "NUMA node"),
+            ),
+        ),
+        ("Hypervisor", host.hypervisor),
+        ("Entitlement", host.entitlement and _joined(f"{host.entitlement:g} processors", capped)),
+        ("Memory", _joined(host.memory_bytes and quantity(host.memory_bytes, "B"), _dimms(host))),
+        *((name, " ".join(host.settings.get(name, "").split())) for name in _SETTINGS),
+    )
+
+
+def _dimms(host: Inventory) -> str:
+    kinds = Counter(
+        (dimm.size, dimm.type, dimm.configured_speed or dimm.speed)
+        for dimm in host.dimms
+        if dimm.size
+    )
+    return ", ".join(
+        f"{count} × {quantity(size, 'B')} {kind or 'DIMM'}"
+        + (f" at {speed:g} MT/s" if speed else "")
+        for (size, kind, speed), count in kinds.items()
+    )
+
+
+def load_rows(diagnosis: Diagnosis) -> Rows:
+    run, throughput, cost = diagnosis.run, diagnosis.throughput, diagnosis.efficiency
+    rows = _known(("Started", started(run)), ("Length", run.span and duration(run.span.seconds)))
+    if load := run.load:
+        traffic = _joined(
+            load.protocol in ("tcp", "udp") and str(load.protocol).upper(),
+            load.streams and counted(load.streams, "stream"),
+            load.message_bytes and f"{quantity(load.message_bytes, 'B')} messages",
+            load.peer and f"peer {load.peer}",
+        )
+        p99 = load.latency_p99 and f"{duration(load.latency_p99)} at the 99th percentile"
+        rows += _known(
+            ("Command", shorten(shlex.join(load.command), 400)),
+            ("Tool", not load.command and load.tool),
+            ("Exit status", load.exit_status),
+            ("Traffic", traffic),
+            ("Latency", _joined(load.latency and f"{duration(load.latency)} mean", p99)),
+            ("Lost or failed", load.loss and percent(load.loss)),
+            ("Retransmits", load.retransmits and number(load.retransmits)),
+        )
+    estimated = " (estimated)" if cost.estimated else ""
+    reached = (
+        throughput.value and f"{quantity(throughput.value, throughput.unit)} ({throughput.source})"
+    )
+    return rows + _known(
+        ("Offered", quantity(throughput.offered, throughput.unit)),
+        ("Throughput", reached),
+        ("Packet rate", quantity(cost.packets_per_second or None, "packets/s")),
+        ("Mean packet", cost.packet_bytes and f"{number(cost.packet_bytes)} B"),
+        ("Busy CPUs", cost.busy_cpus and number(cost.busy_cpus)),
+        ("CPI", cost.cpi and number(cost.cpi)),
+        ("Cycles per byte", cost.cycles_per_byte and number(cost.cycles_per_byte) + estimated),
+        (
+            "Cycles per packet",
+            cost.cycles_per_packet and number(cost.cycles_per_packet) + estimated,
+        ),
+        ("Gbit/s per GHz", cost.gbps_per_ghz and number(cost.gbps_per_ghz) + estimated),
+        *((f"Label: {name}", value) for name, value in run.labels.items()),
+    )
+
+
+def port_table(diagnosis: Diagnosis, view: View) -> list[dict[str, str]]:
+    """A row for each port, without the columns that are empty for all."""
+    names = ports_of_interest(diagnosis, view)[:MAX_PORTS]
+    rows = [_port_row(name, view.nic(name), view) for name in names]
+    used = [column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)]
+    return [{column: row[column] for column in used} for row in rows] if len(used) > 1 else []
+
+
+def _port_row(name: str, nic: Nic, view: View) -> dict[str, str]:
+    card = view.inventory.pci.get(nic.pci or "")
+    rings = len(view.rings(name)) or nic.channels.get("combined") or nic.channels.get("rx")
+    size = nic.ring_sizes.get("rx")
+    offloads = [short for long, short in _OFFLOADS.items() if nic.features.get(long)]
+    reported = any(long in nic.features for long in _OFFLOADS)
+    node = card.node if card and nic.node is None else nic.node
+    return {
+        "Port": name,
+        "Driver": nic.driver or "",
+        "Speed": "virtual" if nic.virtual else quantity(nic.speed, "bit/s") if nic.speed else "",
+        "MTU": str(nic.mtu or ""),
+        "Link": pcie_name(card.speed, card.width)[5:] if card else "",
+        "Node": "" if node is None else str(node),
+        "RX rings": f"{rings} × {size}" if rings and size else str(rings or ""),
+        "On CPUs": shorten(ranges(view.ring_cpus(name).values()), 24),
+        "Offloads": " ".join(offloads) or ("none" if reported else ""),
+    }
+
+
+def source_rows(run: Run) -> Rows:
+    """Each source of samples, with its provenance and its interval."""
+    found: dict[str, str] = {}
+    for table in run.tables.values():
+        if table.basis == "timed":
+            detail = counted(len(table.values), "sample")
+        else:
+            detail = "one difference, untimed" if table.basis == "untimed" else "totals since boot"
+        counted_for = table.coverage < 0.995 and f"counting {percent(table.coverage)} of the time"
+        origin = table.provenance != run.provenance and table.provenance
+        found.setdefault(table.source, _joined(detail, origin, counted_for))
+    by_detail: dict[str, list[str]] = {}
+    for source, detail in found.items():
+        by_detail.setdefault(detail, []).append(source)
+    return [(detail, ", ".join(sorted(sources))) for detail, sources in by_detail.items()]

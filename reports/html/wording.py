@@ -1,0 +1,83 @@
+"""Short phrases that several parts of the report share."""
+
+import re
+from collections.abc import Sequence
+
+from narrows.analyzers.diagnosis import Kind, NextLimit, Resource, Verdict
+from narrows.analyzers.kinds import KIND_NAMES
+from narrows.model.units import number, quantity
+
+
+def capital(text: str) -> str:
+    """Only a plain word gets a capital: eth0, irqbalance's flags and sysctls keep their case."""
+    first = text.split(" ", 1)[0].rstrip(",:;.")
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
+
+
+def kind_phrase(kind: Kind) -> str:
+    """A kind's name for the middle of a sentence."""
+    name = KIND_NAMES[kind]
+    return name if name[1].isupper() else name[0].lower() + name[1:]
+
+
+def sentence(text: str) -> str:
+    return text if not text or text.endswith((".", "?", "!", ":")) else text + "."
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _pair(first: str, joint: str, second: str) -> str:
+    """Two quantities, with a unit that they share written once."""
+    figure, _, unit = first.partition(" ")
+    return f"{figure if unit and second.partition(' ')[2] == unit else first}{joint}{second}"
+
+
+def span(bounds: tuple[float, float], unit: str) -> str:
+    low, high = (quantity(bound, unit) for bound in bounds)
+    return low if low == high else _pair(low, " to ", high)
+
+
+def gain(bounds: tuple[float, float], decimals: int = 1) -> str:
+    low, high = (number(round(bound, 2 if bound < 1.2 else decimals)) for bound in bounds)
+    return f"{low}×" if low == high else f"{low}–{high}×"
+
+
+def use(resource: Resource) -> str:
+    """As "1.6 of 1.63 GB/s". Empty where it would only repeat the percentage."""
+    if resource.used is None or (resource.unit == "share" and resource.ceiling == 1):
+        return ""
+    used = quantity(resource.used, resource.unit)
+    if resource.ceiling is None:
+        return used
+    return _pair(used, " of ", quantity(resource.ceiling, resource.unit))
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def resource_name(resource: Resource) -> str:
+    name = f"{KIND_NAMES[resource.kind]}: {resource.where}"
+    return f"≈ {name}" if resource.modelled else name
+
+
+def limit_name(limit: Verdict | NextLimit) -> str:
+    if limit.kind in ("none", "unknown"):
+        return (isinstance(limit, NextLimit) and limit.where) or KIND_NAMES[limit.kind]
+    return f"{KIND_NAMES[limit.kind]}: {limit.where}" if limit.where else KIND_NAMES[limit.kind]
+
+
+def first_sentence(text: str) -> str:
+    return sentence(re.split(r"(?<=[.!?]) (?=[A-Z])", text, maxsplit=1)[0])
+
+
+def file_name(path: str) -> str:
+    """The folders that the author keeps their files in are no business of the reader's."""
+    return path.rstrip("/").rpartition("/")[2]
