@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.throughput import offered_is_met
 
 CONFIDENCE = 0.95
 # The standard deviation between identical runs that is assumed until repeats measure it.
@@ -22,8 +23,6 @@ RUN_TO_RUN = 0.06
 # A wire, a shaper or a pacing timer sets a rate far more exactly than a CPU does.
 CLOCKED_RUN_TO_RUN = 0.01
 _CLOCKED_LIMITS = ("line-rate", "rate-limit", "pcie")
-# A paced load that delivers this share of its offer runs at its timer's rate.
-_OFFER_MET = 0.98
 # The assumption counts as this many runs, so that two repeats which agree by luck prove little.
 _ASSUMED_RUNS = 2
 # However long a run is, slow drift leaves it worth no more independent samples than this.
@@ -137,9 +136,7 @@ def _margin(before: Estimate, after: Estimate) -> float:
 
 
 def _is_clocked(run: Diagnosis) -> bool:
-    rate = run.throughput
-    met = bool(rate.offered and rate.value and rate.value >= _OFFER_MET * rate.offered)
-    return met or run.verdict.kind in _CLOCKED_LIMITS
+    return offered_is_met(run.throughput) or run.verdict.kind in _CLOCKED_LIMITS
 
 
 def _steady_samples(run: Diagnosis) -> ArrayLike:

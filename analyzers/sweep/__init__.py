@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from narrows.analyzers.advice import Target
 from narrows.analyzers.diagnose import diagnose
 from narrows.analyzers.sweep import wording
 from narrows.analyzers.sweep.curves import find_curves
@@ -14,7 +15,7 @@ __all__ = ["SweepDiagnosis", "diagnose_sweep"]
 
 
 def diagnose_sweep(
-    sweep: Sweep, window: Window | None = None, target: float | None = None
+    sweep: Sweep, window: Window | None = None, target: Target | None = None
 ) -> SweepDiagnosis:
     diagnosed = [[diagnose(run, window, target) for run in point.runs] for point in sweep.points]
     rates = [run.throughput for repeats in diagnosed for run in repeats]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.hosts import measured
 from narrows.analyzers.sweep.points import cpu_cost, mean
 from narrows.analyzers.sweep.result import CostGrowth, PointResult
 from narrows.analyzers.view import View
@@ -52,7 +53,9 @@ def grown_costs(before: PointResult, after: PointResult) -> list[CostGrowth]:
         return []
     grown = []
     for name, rate_of, background in _COSTS:
-        old, new = (mean(map(rate_of, point.repeats)) for point in (before, after))
+        old, new = (
+            mean(rate_of(measured(run)) for run in point.repeats) for point in (before, after)
+        )
         if old and new and new > background:
             growth = (new / after.throughput) / (old / before.throughput)
             grown.append(CostGrowth(name, growth, before, after))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.hosts import measured
 from narrows.analyzers.sweep.result import PointResult
 from narrows.model.sweep import Point
 
@@ -19,11 +20,12 @@ def summarise(point: Point, repeats: list[Diagnosis], unit: str) -> PointResult:
     loads = [run.run.load for run in repeats if run.run.load]
     result.latency = mean(load.latency for load in loads)
     result.latency_p99 = mean(load.latency_p99 for load in loads)
-    result.packets_per_second = mean(run.efficiency.packets_per_second for run in repeats)
-    result.user_share = mean(run.efficiency.user_share for run in repeats)
-    result.system_share = mean(run.efficiency.system_share for run in repeats)
-    result.cycles_per_byte = mean(run.efficiency.cycles_per_byte for run in repeats)
-    result.cycles_estimated = any(run.efficiency.estimated for run in repeats)
+    usage = [measured(run).efficiency for run in repeats]
+    result.packets_per_second = mean(run.packets_per_second for run in usage)
+    result.user_share = mean(run.user_share for run in usage)
+    result.system_share = mean(run.system_share for run in usage)
+    result.cycles_per_byte = mean(run.cycles_per_byte for run in usage)
+    result.cycles_estimated = any(run.estimated for run in usage)
     result.cpu_cost = mean(cpu_cost(run) for run in repeats if run.throughput.unit == unit)
 
     votes = Counter((run.verdict.kind, run.verdict.host) for run in repeats)
@@ -46,7 +48,8 @@ def rate_in(run: Diagnosis, unit: str) -> float | None:
 
 def cpu_cost(run: Diagnosis) -> float | None:
     """The share of all CPUs that one unit of throughput takes."""
-    user, system = run.efficiency.user_share, run.efficiency.system_share
+    usage = measured(run).efficiency
+    user, system = usage.user_share, usage.system_share
     if user is None or system is None or not run.throughput.value:
         return None
     return (user + system) / run.throughput.value

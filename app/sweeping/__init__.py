@@ -1,0 +1,1 @@
+"""Run a sweep: plan its points, keep its folder, and record one capture after another."""

@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<!-- This host sends over $conns TCP connections. Set host, conns, size and seconds (as 30s). -->
+<profile name="narrows-tcp-send">
+  <group nthreads="$conns">
+    <transaction iterations="1">
+      <flowop type="connect" options="remotehost=$host protocol=tcp"/>
+    </transaction>
+    <transaction duration="$seconds">
+      <flowop type="write" options="count=16 size=$size"/>
+    </transaction>
+    <transaction iterations="1">
+      <flowop type="disconnect"/>
+    </transaction>
+  </group>
+</profile>
