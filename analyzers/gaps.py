@@ -3,6 +3,7 @@
 import shlex
 
 from narrows.analyzers.view import View
+from narrows.model.inventory import UNNAMED_NIC
 from narrows.model.run import NotMeasured
 
 _RECORD = "Record the run with `narrows record`"
@@ -62,7 +63,9 @@ def commands_to_ask_for(view: View) -> list[str]:
     """To run during the load. Pasted with their prompts, the output reads as a transcript."""
     moved = view.any_basis("nic.rx_packets").add(view.any_basis("nic.tx_packets"), fill_value=0)
     names = [*map(str, moved.sort_values(ascending=False).index), *view.inventory.nics]
-    usable = (name for name in names if name != "lo" and shlex.quote(name) == name)
+    usable = (
+        name for name in names if name not in ("lo", UNNAMED_NIC) and shlex.quote(name) == name
+    )
     nic = next(usable, None)
     if view.inventory.os == "solaris":
         snapshot = ["date", "kstat -p -c net"]

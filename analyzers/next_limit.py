@@ -18,7 +18,7 @@ def next_limit(
         for resource in resources
         if resource.scales
         and (resource.utilization or 0) >= _LEAST_USE
-        and not _goes_with(verdict, resource)
+        and not goes_with(verdict, resource)
     ]
     fullest = max(others, key=lambda resource: resource.utilization or 0, default=None)
     found = None
@@ -31,7 +31,7 @@ def next_limit(
     return found
 
 
-def _goes_with(verdict: Verdict, resource: Resource) -> bool:
+def goes_with(verdict: Verdict, resource: Resource) -> bool:
     """Whether lifting the limit would relieve this resource too."""
     limit, other = verdict.subject, resource.subject
     if resource is verdict.resource:

@@ -31,13 +31,13 @@ def ring_spreads(view: View) -> list[RingSpread]:
     names = {str(key).rpartition("/")[0] for key in view.amounts("ring.rx_packets").index}
     spreads = []
     for name in sorted(names):
-        packets = _in_service(view, name, view.rings(name))
+        packets = in_service(view, name, view.rings(name))
         if total := float(packets.sum()):
             spreads.append(RingSpread(name, packets / total, total))
     return sorted(spreads, key=lambda spread: -spread.packets)
 
 
-def _in_service(view: View, name: str, packets: "pd.Series[float]") -> "pd.Series[float]":
+def in_service(view: View, name: str, packets: "pd.Series[float]") -> "pd.Series[float]":
     """Several drivers list every ring that they could have, and some keep one for control."""
     nic = view.nic(name)
     packets = packets.drop(nic.control_rings, errors="ignore")

@@ -9,10 +9,10 @@ from narrows.model.version import VERSION
 
 TYPE_CHECKING = False  # importing typing would cost a fifth of the start-up time
 if TYPE_CHECKING:
-    from narrows.api import diagnose, load, report, samples, to_json
+    from narrows.api import diagnose, load, report, tidy, to_json
 
 __version__ = VERSION
-__all__ = ["NarrowsError", "diagnose", "load", "report", "samples", "to_json"]
+__all__ = ["NarrowsError", "diagnose", "load", "report", "tidy", "to_json"]
 
 
 def __getattr__(name: str) -> object:

@@ -61,7 +61,7 @@ def report(
     write_report(diagnosis, fspath(output), style, force)
 
 
-def samples(run: Run) -> pd.DataFrame:
+def tidy(run: Run) -> pd.DataFrame:
     """Every series as one tidy table, as `narrows export` writes it."""
     return tidy_frame(run)
 

@@ -1,4 +1,4 @@
-"""The demo's load: clients stream over loopback to a server that compresses it all in one thread."""
+"""The demo's load: clients stream over loopback to a server that compresses in one thread."""
 
 import os
 import random

@@ -3,8 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from narrows.progress import progress
 
@@ -14,10 +13,10 @@ if TYPE_CHECKING:
     from narrows.model.run import Run
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser, nargs: str = "+") -> None:
     parser.add_argument(
         "inputs",
-        nargs="+",
+        nargs=nargs,
         metavar="INPUT",
         help="a capture, a tool's output, a transcript, a folder or an archive; - is stdin",
     )
@@ -54,9 +53,9 @@ def load_run(args: argparse.Namespace) -> "Run":
 
 
 def analyse(
-    args: argparse.Namespace, transform: "Callable[[Run], Run] | None" = None
+    args: argparse.Namespace, transform: Callable[[Any], Any] | None = None
 ) -> "Diagnosis | SweepDiagnosis":
-    """`transform` maps each Run before it is diagnosed."""
+    """`transform` maps the Run, or the Sweep, before it is diagnosed."""
     from narrows.analyzers.advice import parse_target
     from narrows.analyzers.diagnose import diagnose
     from narrows.model.table import Window
@@ -71,10 +70,7 @@ def analyse(
             from narrows.analyzers.sweep import diagnose_sweep
 
             step("Diagnosing")
-            if transform:
-                points = [replace(p, runs=[*map(transform, p.runs)]) for p in sweep.points]
-                sweep = replace(sweep, points=points)
-            return diagnose_sweep(sweep, window, target)
+            return diagnose_sweep(transform(sweep) if transform else sweep, window, target)
         run = load_inputs(args.inputs, args.elapsed, args.facts, step)
         step("Diagnosing")
         return diagnose(transform(run) if transform else run, window, target)

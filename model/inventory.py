@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+# Stands for an interface whose output did not give its name.
+UNNAMED_NIC = "unnamed"
+
 
 @dataclass
 class Cpu:

@@ -28,7 +28,7 @@ def examine(case: Case) -> None:
         return
     occupied = case.occupied.reindex(work.index).fillna(work)
     hot = [int(cpu) for cpu in work.index[occupied >= FULL] if _owns_cpu(case, cpu, work[cpu])]
-    shown = hot or [int(work.index[work.argmax()])]
+    shown = hot or [int(work.nlargest(1).index[0])]
     nics = _nics_on(case, shown)
     resource = case.add(
         Resource(

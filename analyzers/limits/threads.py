@@ -104,7 +104,7 @@ def _from_cpus(case: Case) -> None:
     if own.empty:
         return
     full = [cpu for cpu in case.full_cpus if cpu in own.index]
-    shown = full or [int(own.index[own.argmax()])]
+    shown = full or [int(own.nlargest(1).index[0])]
     rest = case.occupied.drop(shown)
     if rest.empty or case.occupied.mean() >= FULL:
         return
