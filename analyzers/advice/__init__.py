@@ -4,13 +4,14 @@ from narrows.analyzers.advice.capacity import assess
 from narrows.analyzers.advice.findings import Proposal, faults, outlook, remedies, word
 from narrows.analyzers.advice.forecast import Forecast
 from narrows.analyzers.advice.ladder import climb
+from narrows.analyzers.advice.rules import RULES
 from narrows.analyzers.advice.settings import Change
 from narrows.analyzers.advice.target import Target, parse_target
 from narrows.analyzers.advice.wrong_fixes import wrong_fixes
 from narrows.analyzers.diagnosis import Diagnosis, Finding, Rung
 from narrows.analyzers.view import View
 
-__all__ = ["Target", "advise", "changes_for", "parse_target"]
+__all__ = ["RULES", "Target", "advise", "changes_for", "parse_target"]
 
 
 def advise(view: View, diagnosis: Diagnosis, target: Target | None = None) -> None:

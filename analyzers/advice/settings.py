@@ -170,6 +170,11 @@ class Setting:
         )
 
     @property
+    def namespaced(self) -> bool:
+        """Whether the same words would mean something else in another network namespace."""
+        return FORMS[self.form].places[:1] in ((_NIC,), (_SYSCTL,))
+
+    @property
     def path(self) -> str | None:
         """The file that takes the value, for a setting that needs no program."""
         return self.words[0] if FORMS[self.form].write[0] in "/{" else None

@@ -1,0 +1,1 @@
+"""Prove a fix on this host: apply it, measure it, and always put the settings back."""

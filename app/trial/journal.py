@@ -1,0 +1,102 @@
+"""What to put back, on disk before anything is changed, so that a kill strands nothing.
+
+A journal holds settings, never commands. Each is checked against its form when it is read, and
+the file must belong to the user who reads it.
+"""
+
+import fcntl
+import json
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from narrows.analyzers.advice.settings import FORMS, Setting
+from narrows.model.errors import InputError, UsageError
+from narrows.output import write_whole
+from narrows.trial import host
+
+_VERSION = 1
+_LARGEST = 4 << 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    setting: Setting
+    birth: str | None
+
+    @classmethod
+    def of(cls, setting: Setting) -> "Entry":
+        return cls(setting, host.birth(setting))
+
+
+def folder() -> Path:
+    state = os.environ.get("XDG_STATE_HOME", "")
+    return (Path(state) if os.path.isabs(state) else Path.home() / ".local/state") / "narrows"
+
+
+def own_path() -> Path:
+    return folder() / f"try-{host.namespace_id()}.json"
+
+
+def leftovers() -> list[Path]:
+    return sorted(folder().glob("try-*.json"))
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    """One trial at a time: a second would disturb the first, or take its changes for the norm."""
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    _require_private(folder(), stat.S_ISDIR)
+    descriptor = os.open(folder(), os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError("try", "another trial is running", "Wait for it to end.") from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _require_private(path: Path, is_right_kind: Callable[[int], bool]) -> None:
+    found = path.lstat()
+    if found.st_uid != os.geteuid() or found.st_mode & 0o022 or not is_right_kind(found.st_mode):
+        cause = "it is a link, or someone else owns it or can write to it"
+        raise InputError(str(path), cause, "Look at it, and then delete it or make it private.")
+
+
+def save(path: Path, entries: list[Entry]) -> None:
+    """In the order in which they are put back. No entries, no file."""
+    if not entries:
+        path.unlink(missing_ok=True)
+        return
+    rows = [{**vars(entry.setting), "birth": entry.birth} for entry in entries]
+    content = {"version": _VERSION, "boot": host.boot_id(), "restore": rows}
+    write_whole(path, json.dumps(content, indent=1), force=True, mode=0o600)
+
+
+def load(path: Path) -> list[Entry]:
+    """Nothing, if the host has rebooted since: that put everything back."""
+    _require_private(path, stat.S_ISREG)
+    try:
+        with path.open("rb") as file:
+            content = json.loads(file.read(_LARGEST))
+        entries = [_entry(**row) for row in content["restore"]]
+        if content["version"] == _VERSION:
+            return entries if content["boot"] == host.boot_id() else []
+    except (ValueError, TypeError, KeyError, RecursionError):
+        pass
+    cause = "this journal is damaged, or holds something that narrows does not change"
+    raise InputError(str(path), cause, "Put back what it lists by hand, and delete it.")
+
+
+def _entry(form: str, place: list[str], value: str, birth: str | None) -> Entry:
+    if not isinstance(place, list) or not all(isinstance(x, str) for x in (form, value, *place)):
+        raise TypeError(form)
+    setting = Setting(form, tuple(place), value)
+    if not setting.valid or not FORMS[form].live:
+        raise ValueError(form)
+    return Entry(setting, birth)

@@ -1,0 +1,82 @@
+"""What `narrows try` is about to do, and what it measured."""
+
+from statistics import fmean
+
+from rich.console import Console
+
+from narrows.analyzers.diagnosis import Diagnosis, Finding
+from narrows.analyzers.phrases import counted, listed
+from narrows.analyzers.statistics import CONFIDENCE, Ratio, throughput_ratio
+from narrows.model.units import percent, quantity
+from narrows.reports.terminal import safe
+
+
+def rate_and_limit(run: Diagnosis) -> str:
+    return f"{quantity(run.throughput.value, run.throughput.unit)}, limit {run.verdict.kind}"
+
+
+def print_plan(baseline: Diagnosis, finding: Finding, at_risk: list[str], console: Console) -> None:
+    console.print(safe(f"Baseline: {rate_and_limit(baseline)}. {baseline.verdict.summary}"))
+    console.print(safe(f"{finding.title} [{finding.id}]", "bold"))
+    console.print(safe(f"Predicted gain: {_predicted(finding)}. {finding.assumptions}"))
+    for step in finding.steps:
+        console.print(safe(step))
+    for heading, commands in (("Commands:", finding.commands), ("Undo:", finding.undo)):
+        if commands:
+            console.print(heading)
+        for command in commands:
+            console.print(safe(f"  {command}", "cyan"), soft_wrap=True)
+    console.print(safe(f"Risk: {finding.risk}"))
+    if at_risk:
+        warning = (
+            f"Warning: your own connection to this host goes through {listed(at_risk)}, and may "
+            "stall or drop. The settings are put back even then."
+        )
+        console.print(safe(warning, "bold yellow"))
+
+
+def print_result(
+    finding: Finding, before: list[Diagnosis], after: list[Diagnosis], console: Console
+) -> None:
+    console.print()
+    console.print(safe(f"Without the fix: {_side(before)}"))
+    console.print(safe(f"With the fix:    {_side(after)}"))
+    comparable = len({run.throughput.unit for run in (*before, *after)}) == 1
+    gain = throughput_ratio(before, after) if comparable else None
+    measured = (
+        f"×{gain.value:.2f} ({percent(CONFIDENCE)} interval ×{gain.low:.2f} to ×{gain.high:.2f})"
+        if gain
+        else "unknown"
+    )
+    console.print(safe(f"Measured gain:   {measured}", "bold"))
+    console.print(safe(f"Predicted gain:  {_predicted(finding)}"))
+    console.print(safe(f"{_conclusion(gain, finding)} Every setting is back as it was."))
+    if gain and gain.low > 1:
+        console.print(safe(f"To keep it, run the commands above. {finding.persist}"))
+
+
+def _predicted(finding: Finding) -> str:
+    if finding.gain:
+        return f"×{finding.gain[0]:.2f} to ×{finding.gain[1]:.2f}"
+    return "unknown" if finding.helps_now else "none"
+
+
+def _side(runs: list[Diagnosis]) -> str:
+    rates, unit = [run.throughput.value or 0.0 for run in runs], runs[0].throughput.unit
+    spread = f"{quantity(min(rates), unit)} to {quantity(max(rates), unit)} in " * (len(runs) > 1)
+    limits = listed(list(dict.fromkeys(run.verdict.kind for run in runs)))
+    return f"{quantity(fmean(rates), unit)} ({spread}{counted(len(runs), 'run')}), limit {limits}"
+
+
+def _conclusion(gain: Ratio | None, finding: Finding) -> str:
+    if gain is None:
+        return "The two sides have no rates that can be compared."
+    if not gain.significant:
+        return "The runs show no difference beyond their own spread; --repeat narrows it."
+    if gain.value < 1:
+        return "The fix made it slower."
+    if finding.gain is None:
+        return "The fix works."
+    low, high = finding.gain
+    place = "below" if gain.value < low else "above" if gain.value > high else "inside"
+    return f"The fix works, and its gain is {place} the predicted range."
