@@ -1,0 +1,1 @@
+"""Binary interfaces of the kernel: the ethtool ioctl and netlink."""

@@ -1,0 +1,130 @@
+"""sock_diag, as `ss` uses it. Layouts are those of linux/inet_diag.h and linux/tcp.h."""
+
+from __future__ import annotations
+
+import socket
+import struct
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from narrows.collectors.kernel.netlink import SOCKET_DIAGNOSIS, Netlink, attributes, text
+
+_TCP_OF_BOTH_FAMILIES, _BY_FAMILY = 18, 20
+_INFO, _CONGESTION, _MEMORY = 2, 4, 7
+_WANTED = sum(1 << (kind - 1) for kind in (_INFO, _CONGESTION, _MEMORY))
+_ESTABLISHED, _ANY_STATE = 1 << 1, 0xFFFFFFFF
+_ID, _COOKIE, _HEAD_BYTES = slice(4, 52), slice(44, 52), 72
+_QUEUES_AND_INODE = struct.Struct("56xII4xI")
+_MEMORY_INFO = struct.Struct("IIII16xI")  # in use and allowed: to receive, to send; then drops
+
+# Name, offset and size in struct tcp_info. Older kernels send less of it.
+_TCP_INFO = (
+    ("mss", 16, "I"),
+    ("rtt_us", 68, "I"),
+    ("cwnd_segments", 80, "I"),
+    ("receive_rtt_us", 92, "I"),
+    ("retransmits", 100, "I"),
+    ("sent_bytes", 120, "Q"),
+    ("received_bytes", 128, "Q"),
+    ("sent_segments", 136, "I"),
+    ("received_segments", 140, "I"),
+    ("unsent", 144, "I"),
+    ("min_rtt_us", 148, "I"),
+    ("busy_us", 168, "Q"),
+    ("window_limited_us", 176, "Q"),
+    ("buffer_limited_us", 184, "Q"),
+    ("out_of_order", 224, "I"),
+    ("peer_window", 228, "I"),
+    ("own_window", 232, "I"),
+)
+_BYTES_MOVED = struct.Struct("120xQQ")
+BUFFER_FIELDS = ("receive_queue", "send_queue", "receive_buffer", "send_buffer", "drops")
+COUNTER_FIELDS = (
+    *("drops", "retransmits", "sent_bytes", "received_bytes", "sent_segments"),
+    *("received_segments", "busy_us", "window_limited_us", "buffer_limited_us", "out_of_order"),
+)
+LEVEL_FIELDS = {*BUFFER_FIELDS, *(name for name, _, _ in _TCP_INFO)} - {*COUNTER_FIELDS}
+
+
+class SocketDiagnosis:
+    """Each socket comes as one message, which the functions below read."""
+
+    def __init__(self) -> None:
+        self._netlink = Netlink(SOCKET_DIAGNOSIS)
+
+    def all_tcp(self) -> Iterator[bytes]:
+        """The kernel walks its whole table, however few the sockets. This form does so once."""
+        question = struct.pack("BxxB48xI4x", socket.AF_INET, _WANTED, _ESTABLISHED)
+        return self._netlink.dump(_TCP_OF_BOTH_FAMILIES, question)
+
+    def all_udp(self, family: int) -> Iterator[bytes]:
+        question = struct.pack("BBBxI48x", family, socket.IPPROTO_UDP, _WANTED, _ANY_STATE)
+        return self._netlink.dump(_BY_FAMILY, question)
+
+    def again(self, questions: list[bytes]) -> list[bytes]:
+        """The TCP sockets that still exist, found by their hashes."""
+        return self._netlink.ask_each(_BY_FAMILY, questions)
+
+    def close(self) -> None:
+        self._netlink.close()
+
+
+def cookie(message: bytes) -> int:
+    """A number that the kernel gives no other socket."""
+    low, high = struct.unpack("II", message[_COOKIE])
+    return int(high << 32 | low)
+
+
+def question_for(message: bytes) -> bytes:
+    head = struct.pack("BBBxI", message[0], socket.IPPROTO_TCP, _WANTED, _ANY_STATE)
+    return head + message[_ID]
+
+
+def bytes_moved(message: bytes) -> int:
+    info = attributes(message, _HEAD_BYTES).get(_INFO, b"")
+    return sum(_BYTES_MOVED.unpack_from(info)) if len(info) >= _BYTES_MOVED.size else 0
+
+
+def counters(message: bytes) -> tuple[tuple[str, ...], list[int]] | None:
+    """Field names and values. None for a connection that has ended."""
+    found = attributes(message, _HEAD_BYTES)
+    memory = found.get(_MEMORY, b"")
+    if len(memory) < _MEMORY_INFO.size:
+        return None
+    receive_queue, send_queue, _ = _QUEUES_AND_INODE.unpack_from(message)
+    _, receive_buffer, _, send_buffer, drops = _MEMORY_INFO.unpack_from(memory)
+    values = [receive_queue, send_queue, receive_buffer, send_buffer, drops]
+    info = found.get(_INFO, b"")
+    fields, layout = _layout(len(info))
+    return fields, [*values, *layout.unpack_from(info)]
+
+
+def describe(message: bytes, protocol: str) -> dict[str, Any]:
+    family, (local_port, remote_port) = message[0], struct.unpack_from("!HH", message, 4)
+    return {
+        "protocol": protocol,
+        "local": _endpoint(family, message[8:24], local_port),
+        "remote": _endpoint(family, message[24:40], remote_port) if remote_port else "",
+        "congestion": text(attributes(message, _HEAD_BYTES).get(_CONGESTION, b"")) or None,
+        "inode": _QUEUES_AND_INODE.unpack_from(message)[2],
+    }
+
+
+def _endpoint(family: int, address: bytes, port: int) -> str:
+    if family == socket.AF_INET:
+        return f"{socket.inet_ntoa(address[:4])}:{port}"
+    if address.startswith(bytes(10) + b"\xff\xff"):  # IPv4 on an IPv6 socket
+        return f"{socket.inet_ntoa(address[12:])}:{port}"
+    return f"[{socket.inet_ntop(socket.AF_INET6, address)}]:{port}"
+
+
+@cache
+def _layout(size: int) -> tuple[tuple[str, ...], struct.Struct]:
+    names, codes, position = list(BUFFER_FIELDS), "=", 0
+    for name, offset, code in _TCP_INFO:
+        if offset + struct.calcsize(code) <= size:
+            names.append(name)
+            codes += f"{offset - position}x{code}"
+            position = offset + struct.calcsize(code)
+    return tuple(names), struct.Struct(codes)

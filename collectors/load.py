@@ -1,0 +1,173 @@
+"""Run the load: pass its output through, keep a copy, and end it when told to."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import shutil
+import subprocess
+import termios
+import threading
+import tty
+from collections.abc import Callable, Sequence
+
+from narrows.collectors.host import Host
+from narrows.collectors.journal import Journal
+from narrows.collectors.kernel.tasks import family
+from narrows.model.errors import UsageError
+
+# Load tools put their settings first and their result last. iperf3's JSON for 100 streams over a
+# minute fits in the head.
+HEAD_BYTES, TAIL_BYTES = 4 << 20, 1 << 20
+_READ_BYTES = 1 << 16
+_MOST_READS_AFTER_EXIT = 32  # a daemon that the load left behind may write for ever
+
+
+def check_runnable(command: Sequence[str]) -> None:
+    if shutil.which(command[0]) is None:
+        present = "/" in command[0] and os.path.exists(command[0])
+        cause = "the load is not an executable file" if present else "the load was not found"
+        cure = "Check its name and PATH; for a pipeline, use: -- sh -c '...'"
+        raise UsageError(command[0] or '""', cause, cure)
+
+
+class KeptOutput:
+    """One stream's head and tail. Records end at line ends, so no name is split between two."""
+
+    def __init__(self, journal: Journal, stream: str) -> None:
+        self._journal = journal
+        self._stream = stream
+        self._stored = self._dropped = 0
+        self._rest = bytearray()
+
+    def add(self, data: bytes) -> None:
+        self._rest += data
+        if self._stored < HEAD_BYTES:
+            end = self._rest.rfind(b"\n") + 1
+            self._store(end or (len(self._rest) if len(self._rest) > TAIL_BYTES else 0))
+        elif (excess := len(self._rest) - TAIL_BYTES) > 0:
+            self._dropped += excess
+            del self._rest[:excess]
+
+    def close(self) -> None:
+        if self._dropped:
+            broken = self._rest.find(b"\n") + 1
+            self._rest[:broken] = b"[narrows left out %d bytes]\n" % (self._dropped + broken)
+        self._store(len(self._rest))
+
+    def _store(self, size: int) -> None:
+        if size:
+            self._journal.write(self._stream, bytes(self._rest[:size]))
+            self._stored += size
+            del self._rest[:size]
+
+
+class Load:
+    def __init__(
+        self,
+        command: Sequence[str],
+        journal: Journal,
+        outputs: tuple[int | None, int | None],
+        keep_stdin: bool,
+        on_exit: Callable[[], None],
+    ) -> None:
+        """`outputs` are where its stdout and stderr are copied to."""
+        self.exited = False
+        self._end_reader, self._end_writer = os.pipe()
+        channels = [_channel(output) for output in outputs]
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=None if keep_stdin else subprocess.DEVNULL,
+                stdout=channels[0][1],
+                stderr=channels[1][1],
+                close_fds=False,  # ours do not pass to a child; what the user passed in should
+            )
+        except OSError as error:
+            for descriptor in (self._end_reader, self._end_writer, *(c[0] for c in channels)):
+                os.close(descriptor)
+            cause = f"the load could not be started ({error.strerror})"
+            raise UsageError(command[0], cause, "Check that it runs by itself.") from None
+        finally:
+            for _, writer in channels:
+                os.close(writer)
+        self.pid = self._process.pid
+        self._threads = [_start(self._await_exit, on_exit)]
+        for (reader, _), output, name in zip(channels, outputs, ("stdout", "stderr")):
+            kept = KeptOutput(journal, f"load.{name}")
+            self._threads.append(_start(self._copy, reader, output, kept))
+
+    def signal(self, host: Host, number: int) -> None:
+        """Send a signal to the load and its descendants, as a terminal would."""
+        for pid in family(host, self.pid):
+            with contextlib.suppress(OSError):
+                os.kill(pid, number)
+
+    def finish(self) -> int:
+        """Wait for it, and give its exit status as a shell would."""
+        self._threads[0].join()
+        status = self._process.wait()
+        os.close(self._end_writer)
+        for thread in self._threads:
+            thread.join()
+        os.close(self._end_reader)
+        return status if status >= 0 else 128 - status
+
+    def _await_exit(self, on_exit: Callable[[], None]) -> None:
+        # It is left unreaped, so that the last sample can still read its times.
+        with contextlib.suppress(ChildProcessError):
+            os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+        self.exited = True
+        on_exit()
+
+    def _copy(self, reader: int, output: int | None, kept: KeptOutput) -> None:
+        poller = select.poll()
+        poller.register(reader, select.POLLIN)
+        poller.register(self._end_reader, select.POLLIN)
+        os.set_blocking(reader, False)
+        reads_left = _MOST_READS_AFTER_EXIT
+        while reads_left:
+            ended = self._end_reader in dict(poller.poll())
+            try:
+                data = os.read(reader, _READ_BYTES)
+            except OSError:  # nothing is left, or the pseudo-terminal has closed
+                break
+            if not data:
+                break
+            reads_left -= ended
+            kept.add(data)
+            if output is not None and not _write_all(output, data):
+                output = None  # the terminal has gone, but the run goes on
+        os.close(reader)
+        kept.close()
+
+
+def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, name="narrows-load", daemon=True)
+    thread.start()
+    return thread
+
+
+def _channel(output: int | None) -> tuple[int, int]:
+    """A pseudo-terminal in place of a terminal, or the load would hold its output back."""
+    if output is not None and os.isatty(output):
+        with contextlib.suppress(OSError, termios.error):
+            size = fcntl.ioctl(output, termios.TIOCGWINSZ, bytes(8))
+            reader, writer = os.openpty()
+            tty.setraw(writer)
+            fcntl.ioctl(writer, termios.TIOCSWINSZ, size)
+            return reader, writer
+    return os.pipe()
+
+
+def _write_all(output: int, data: bytes) -> bool:
+    while data:
+        try:
+            data = data[os.write(output, data) :]
+        except BlockingIOError:
+            select.select([], [output], [])
+        except OSError:
+            return False
+    return True

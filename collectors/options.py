@@ -1,0 +1,43 @@
+"""What a recording is asked to do, and how it went."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from narrows.collectors.journal import Lack
+
+STDOUT = "-"
+
+
+@dataclass
+class Options:
+    output: str | os.PathLike[str] = STDOUT
+    load: Sequence[str] = ()
+    interval: float = 1.0
+    duration: float | None = None  # with a load, the longest that it may run
+    labels: Mapping[str, str] = field(default_factory=dict)
+    force: bool = False
+    pass_output: bool = True
+    progress: bool = False
+    stop: threading.Event | None = None
+    stop_on_stdin_close: bool = False
+    flush_seconds: float = 4.0  # with the time to sample and write, a crash costs under 5
+    counters: argparse.Namespace | None = None  # the flags of narrows.collectors.counters
+    on_start: Callable[[], None] | None = None  # after the first sample, before the load
+
+
+@dataclass
+class Outcome:
+    path: str
+    exit_status: int | None  # the load's, as a shell gives it
+    seconds: float
+    samples: int
+    interrupted: int | None  # the signal that ended it
+    timed_out: bool  # the load was ended because `duration` had passed
+    late_samples: int
+    failure: OSError | None  # why the capture stops early
+    not_measured: list[Lack]

@@ -1,0 +1,72 @@
+"""What every sampled source has in common."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from narrows.collectors.host import Host
+from narrows.collectors.journal import Journal
+from narrows.collectors.series import Series
+
+Raw = TypeVar("Raw")
+# A read that took this much longer than usual was interrupted, so its time stamp is in doubt.
+_INTERRUPTED_SECONDS = 0.004
+
+
+class Source:
+    what = ""  # for `doctor`, and for the list of what was not measured
+    cure = "Run narrows on the host itself, with /proc and /sys mounted."
+    may_block = False  # it takes a kernel lock that a driver can hold for seconds
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        self.host = host
+        self.journal = journal
+        self.series: list[Series[Any]] = []
+        self._usual_seconds = 0.0
+
+    def sample(self, tick: float) -> None:
+        """Read once, for the sample that was due at `tick`. Raises OSError."""
+        raise NotImplementedError
+
+    def coverage(self) -> str | None:
+        """What the samples so far covered, for `doctor`. None if the host has no such thing."""
+        return self.what
+
+    def close(self) -> None:
+        """Release what `host` does not hold."""
+
+    def timed(self, read: Callable[..., Raw], *arguments: object) -> tuple[float, Raw]:
+        """When a read happened, and its result. One that was interrupted is made again."""
+        now = self.journal.now
+        before = now()
+        raw = read(*arguments)
+        after = now()
+        if after - before > 2 * self._usual_seconds + _INTERRUPTED_SECONDS:
+            first, before = after - before, now()
+            raw = read(*arguments)
+            after = now()
+            self._usual_seconds = min(first, after - before)
+        return (before + after) / 2, raw
+
+
+class Budget:
+    """Keeps a search whose cost grows with the host to a share of one CPU, after a first burst."""
+
+    def __init__(self, share: float, burst_seconds: float) -> None:
+        self._share = share
+        self._burst = self._credit = burst_seconds
+        self._credited_at = 0.0
+        self._began = 0.0
+
+    def allows(self, now: float) -> bool:
+        earned = max(now - self._credited_at, 0.0) * self._share
+        self._credit, self._credited_at = min(self._credit + earned, self._burst), now
+        return self._credit > 0
+
+    def __enter__(self) -> None:
+        self._began = time.thread_time()
+
+    def __exit__(self, *_: object) -> None:
+        self._credit -= time.thread_time() - self._began

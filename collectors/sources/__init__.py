@@ -1,0 +1,1 @@
+"""What is read at every sample: a module for each source."""

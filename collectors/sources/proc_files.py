@@ -1,0 +1,179 @@
+"""Sources that are one file, or a few, holding a table of counters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from narrows.collectors.cpu_lists import cpus_from_list
+from narrows.collectors.host import Host
+from narrows.collectors.journal import Journal
+from narrows.collectors.series import Reading, Series, pack_cells
+from narrows.collectors.source import Source
+
+
+
+def table(keys: Sequence[object], fields: Sequence[str], words: Sequence[bytes]) -> Reading:
+    return Reading(keys, fields, pack_cells(list(map(int, words))))
+
+
+class ProcFiles(Source):
+    stream = ""
+    paths: Sequence[str] = ()
+    levels: Sequence[str] = ()
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self.series = [Series(self.stream, self.parse, self.levels)]
+
+    def sample(self, tick: float) -> None:
+        self.series[0].add(tick, *self.timed(self._read))
+
+    def parse(self, files: list[bytes]) -> Reading:
+        raise NotImplementedError
+
+    def _read(self) -> list[bytes]:
+        return list(map(self.host.reread, self.paths))
+
+
+class Softirqs(ProcFiles):
+    what, stream, paths = "softirqs", "softirqs", ("/proc/softirqs",)
+
+    def parse(self, files: list[bytes]) -> Reading:
+        head, _, body = files[0].partition(b"\n")
+        cpus, words = _cpu_numbers(head), body.replace(b":", b" ").split()
+        kinds = words[:: len(cpus) + 1]
+        del words[:: len(cpus) + 1]
+        return table(kinds, cpus, words)
+
+
+@lru_cache(maxsize=1)
+def _cpu_numbers(head: bytes) -> list[str]:
+    return head.decode().replace("CPU", "").split()
+
+
+class Softnet(ProcFiles):
+    what, stream, paths = "softnet backlog", "softnet", ("/proc/net/softnet_stat",)
+    _CPU_COLUMN = 12  # since Linux 5.10
+
+    def parse(self, files: list[bytes]) -> Reading:
+        rows = [line.split() for line in files[0].splitlines()]
+        if len(rows[0]) > self._CPU_COLUMN:
+            cpus = [int(row[self._CPU_COLUMN], 16) for row in rows]
+        else:
+            online = cpus_from_list(self.host.text("/sys/devices/system/cpu/online") or "")
+            cpus = online if len(online) == len(rows) else list(range(len(rows)))
+        values = [int(word, 16) for row in rows for word in row[:3]]
+        return Reading(cpus, ("processed", "dropped", "squeezed"), pack_cells(values))
+
+
+class Interfaces(ProcFiles):
+    what, stream, paths = "interface traffic", "nics", ("/proc/net/dev",)
+    _FIELDS = (
+        *("rx_bytes", "rx_packets", "rx_errors", "rx_drops", "rx_fifo", "rx_frame"),
+        *("rx_compressed", "rx_multicast", "tx_bytes", "tx_packets", "tx_errors", "tx_drops"),
+        *("tx_fifo", "tx_collisions", "tx_carrier", "tx_compressed"),
+    )
+
+    def parse(self, files: list[bytes]) -> Reading:
+        words = files[0].split(b"\n", 2)[2].replace(b":", b" ").split()
+        names = words[:: len(self._FIELDS) + 1]
+        del words[:: len(self._FIELDS) + 1]
+        return table(names, self._FIELDS, words)
+
+
+class Protocols(ProcFiles):
+    what, stream = "TCP and UDP counters", "protocols"
+    levels = ("Tcp.CurrEstab",)
+    _GROUPS = (b"Ip:", b"Tcp:", b"Udp:", b"TcpExt:")
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        optional = ("/proc/net/netstat", "/proc/net/snmp6")
+        self.paths = ("/proc/net/snmp", *filter(host.exists, optional))
+        self._heads: list[bytes] = []
+        self._names: list[str] = []
+
+    def parse(self, files: list[bytes]) -> Reading:
+        heads: list[bytes] = []
+        words: list[bytes] = []
+        for data in files:
+            if data.startswith(b"Ip6"):
+                pairs = data[data.index(b"Udp6") :].partition(b"UdpLite")[0].split()
+                heads.append(b"Udp6: " + b" ".join(pairs[::2]).replace(b"Udp6", b""))
+                words += pairs[1::2]
+                continue
+            lines = [line for line in data.splitlines() if line.startswith(self._GROUPS)]
+            heads += lines[::2]
+            for line in lines[1::2]:
+                words += line.replace(b"-", b"").split()[1:]  # Tcp.MaxConn is -1
+        if heads != self._heads:
+            groups = (head.decode().split() for head in heads)
+            self._names = [f"{group[:-1]}.{name}" for group, *names in groups for name in names]
+            self._heads = heads
+        return table(("all",), self._names, words)
+
+
+class Pressure(ProcFiles):
+    what, stream = "pressure stalls", "pressure"
+    cure = "Boot Linux 4.20 or later with psi=1."
+    _RESOURCES = ("cpu", "io", "memory")
+    paths = tuple(f"/proc/pressure/{resource}" for resource in _RESOURCES)
+
+    def parse(self, files: list[bytes]) -> Reading:
+        keys, words = [], []
+        for resource, data in zip(self._RESOURCES, files):
+            for line in data.splitlines():
+                keys.append(f"{resource}/{line[:4].decode()}")
+                words.append(line.rpartition(b"=")[2])
+        return table(keys, ("microseconds",), words)
+
+
+class Disks(ProcFiles):
+    what, stream, paths = "block devices", "disks", ("/proc/diskstats",)
+    levels = ("in_flight",)
+    _FIELDS = (
+        *("reads", "reads_merged", "read_sectors", "read_ms"),
+        *("writes", "writes_merged", "write_sectors", "write_ms"),
+        *("in_flight", "busy_ms", "queue_ms"),
+    )
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._whole: dict[bytes, bool] = {}
+
+    def parse(self, files: list[bytes]) -> Reading:
+        names, words = [], []
+        for line in files[0].splitlines():
+            row = line.split()
+            if (row[3] != b"0" or row[7] != b"0") and self._is_whole(row[2]):
+                names.append(row[2])
+                words += row[3 : 3 + len(self._FIELDS)]
+        return table(names, self._FIELDS, words)
+
+    def _is_whole(self, name: bytes) -> bool:
+        if name not in self._whole:
+            folder = name.decode(errors="replace").replace("/", "!")
+            self._whole[name] = not self.host.exists(f"/sys/class/block/{folder}/partition")
+        return self._whole[name]
+
+
+class NumaNodes(ProcFiles):
+    what, stream = "NUMA page allocations", "numa"
+    _FOLDER = "/sys/devices/system/node"
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._nodes = host.numbered(self._FOLDER, "node")
+        self.paths = [f"{self._FOLDER}/node{node}/numastat" for node in self._nodes]
+
+    def sample(self, tick: float) -> None:
+        if len(self._nodes) > 1:  # with one node, every page is local
+            super().sample(tick)
+
+    def coverage(self) -> str | None:
+        return self.what if len(self._nodes) > 1 else None
+
+    def parse(self, files: list[bytes]) -> Reading:
+        fields = files[0].decode().split()[::2]
+        return table(self._nodes, fields, b"".join(files).split()[1::2])

@@ -1,0 +1,95 @@
+"""Queueing disciplines, and the classes of htb, through rtnetlink."""
+
+from __future__ import annotations
+
+import socket
+import struct
+
+from narrows.collectors.host import Host
+from narrows.collectors.journal import Journal
+from narrows.collectors.kernel.netlink import ROUTE, Netlink, attribute, attributes, text
+from narrows.collectors.kernel.qdisc_options import read_options
+from narrows.collectors.series import Reading, Series, pack_cells
+from narrows.collectors.source import Source
+
+_GET_QDISCS, _GET_CLASSES = 38, 42
+_HEAD = struct.Struct("4xiII4x")  # interface, handle, parent
+_KIND, _OPTIONS, _STATISTICS = 1, 2, 3
+_COUNTERS = struct.Struct("QIII12xI")
+_FIELDS = ("bytes", "packets", "drops", "overlimits", "backlog")
+_ROOT = 0xFFFFFFFF
+# The kind is a message's first attribute.
+_NO_QUEUE, _HTB = attribute(_KIND, b"noqueue\0"), attribute(_KIND, b"htb\0")
+_SECONDS_BETWEEN_LOOKS = 5.0  # while there is no qdisc at all
+
+
+class Qdiscs(Source):
+    what = "qdiscs"
+    cure = "Allow netlink sockets in this container, or run narrows on the host itself."
+    may_block = True
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._netlink = Netlink(ROUTE)
+        self._look_at = 0.0
+        # By a message's head: its kind and options when last seen, and its key.
+        self._known: dict[tuple[bytes, bool], tuple[bytes, str]] = {}
+        self.series = [Series("qdiscs", self._parse, levels=("backlog",))]
+
+    def sample(self, tick: float) -> None:
+        if tick >= self._look_at:
+            read_at, messages = self.timed(self._read)
+            self.series[0].add(tick, read_at, messages)
+            if not messages:
+                self._look_at = tick + _SECONDS_BETWEEN_LOOKS
+
+    def close(self) -> None:
+        self._netlink.close()
+
+    def _read(self) -> list[tuple[bytes, bool]]:
+        dump = self._netlink.dump(_GET_QDISCS, bytes(_HEAD.size))
+        qdiscs = [data for data in dump if not data.startswith(_NO_QUEUE, _HEAD.size)]
+        messages = [(data, False) for data in qdiscs]
+        for data in qdiscs:
+            if data.startswith(_HTB, _HEAD.size):
+                index, handle, _ = _HEAD.unpack_from(data)
+                classes = self._netlink.dump(_GET_CLASSES, _HEAD.pack(index, 0, handle))
+                messages += ((found, True) for found in classes)
+        return messages
+
+    def _parse(self, messages: list[tuple[bytes, bool]]) -> Reading:
+        keys: list[str] = []
+        values: list[int] = []
+        for data, is_class in messages:
+            found, identity = attributes(data, _HEAD.size), (data[: _HEAD.size], is_class)
+            settings = found[_KIND] + found.get(_OPTIONS, b"")
+            if self._known.get(identity, (None,))[0] != settings:
+                self._known[identity] = (settings, self._describe(data, found, is_class))
+            if (key := self._known[identity][1]) and _STATISTICS in found:
+                keys.append(key)
+                values += _COUNTERS.unpack_from(found[_STATISTICS])
+        return Reading(keys, _FIELDS, pack_cells(values))
+
+    def _describe(self, data: bytes, found: dict[int, bytes], is_class: bool) -> str:
+        index, handle, parent = _HEAD.unpack_from(data)
+        try:
+            nic = socket.if_indextoname(index)
+        except OSError:
+            return ""
+        kind = text(found[_KIND])
+        options = read_options(kind, found.get(_OPTIONS, b""), is_class)
+        key = f"{nic}/{_handle(handle or parent)}"
+        facts = {"nic": nic, "kind": kind, "handle": _handle(handle), "parent": _handle(parent)}
+        rate = options.get("ceil") or options.get("rate") or options.get("bandwidth")
+        self.journal.fact("qdiscs", {key: {**facts, "rate": rate, "options": options}})
+        return key
+
+
+def _handle(value: int) -> str:
+    """As tc prints it."""
+    if value == _ROOT:
+        return "root"
+    major, minor = divmod(value, 1 << 16)
+    if major == 0 and minor:
+        return f":{minor:x}"
+    return f"{major:x}:{minor:x}" if minor else f"{major:x}:"

@@ -1,0 +1,106 @@
+"""Counters per NIC ring: the driver's own (`ethtool -S`), and the netdev family's."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import socket
+
+from narrows.collectors.host import Host
+from narrows.collectors.inventory.nics import main_nics
+from narrows.collectors.journal import Journal
+from narrows.collectors.kernel.ethtool import STATISTICS
+from narrows.collectors.kernel.netdev import Netdev, queue_counters
+from narrows.collectors.series import Reading, Series, pack_cells, parsed
+from narrows.collectors.source import Source
+from narrows.model.capture.rows import CELL_BYTES
+
+_SECONDS_BETWEEN_LISTINGS = 10.0  # to notice a new interface; a lost one is noticed at once
+
+
+class DriverCounters(Source):
+    what = "NIC driver counters (ethtool -S)"
+    may_block = True
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._names: dict[str, list[str]] = {}  # empty for a NIC that has no counters
+        self._series: dict[str, Series[Reading]] = {}
+        self._list_at = 0.0
+
+    def sample(self, tick: float) -> None:
+        if tick >= self._list_at:
+            self._list(tick)
+        for nic, names in self._names.items():
+            if not names:
+                continue
+            try:
+                read_at, cells = self.timed(self.host.ethtool.statistics, nic)
+                if len(cells) != len(names) * CELL_BYTES:  # it was given more rings, or fewer
+                    names = self._names[nic] = self.host.ethtool.strings(nic, STATISTICS)
+            except OSError as error:
+                if error.errno == errno.ENODEV:
+                    self._list_at = tick
+                continue
+            if len(cells) == len(names) * CELL_BYTES:
+                self._series[nic].add(tick, read_at, Reading((nic,), names, cells))
+
+    def coverage(self) -> str | None:
+        nics = [nic for nic, names in self._names.items() if names]
+        return f"{self.what}: {', '.join(nics)}" if nics else None
+
+    def _list(self, tick: float) -> None:
+        self._list_at = tick + _SECONDS_BETWEEN_LISTINGS
+        known, self._names = self._names, {}
+        for nic in main_nics(self.host):
+            if nic in known:
+                self._names[nic] = known[nic]
+                continue
+            self._names[nic] = []
+            with contextlib.suppress(OSError):
+                self._names[nic] = self.host.ethtool.strings(nic, STATISTICS)
+                self._series[nic] = Series("ethtool", parsed, keep_totals=True)
+        # One that has gone stays for another round, so that its last readings are stored.
+        self.series = list(self._series.values())
+        self._series = {nic: kept for nic, kept in self._series.items() if nic in self._names}
+
+
+class QueueCounters(Source):
+    """Newer kernels moved some drivers' ring counters here. Most drivers have none."""
+
+    what = "NIC queue counters (netdev netlink)"
+    may_block = True
+
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._netdev = Netdev()
+        self._try_at = 0.0
+        self.series = [Series("queues", _queues)]
+
+    def sample(self, tick: float) -> None:
+        if tick < self._try_at:
+            return
+        messages: list[bytes] = []
+        with contextlib.suppress(OSError):
+            read_at, messages = self.timed(self._netdev.statistics)
+        if messages:
+            self.series[0].add(tick, read_at, (messages, dict(socket.if_nameindex())))
+        else:
+            self._try_at = tick + _SECONDS_BETWEEN_LISTINGS
+
+    def coverage(self) -> str | None:
+        return None if self._try_at else self.what
+
+    def close(self) -> None:
+        self._netdev.close()
+
+
+def _queues(raw: tuple[list[bytes], dict[int, str]]) -> Reading:
+    messages, nics = raw
+    cells = {
+        f"{nics[index]}/{ring}/{name}": value
+        for index, ring, counters in map(queue_counters, messages)
+        for name, value in counters.items()
+        if index in nics
+    }
+    return Reading(list(cells), ("count",), pack_cells(list(cells.values())))

@@ -1,0 +1,193 @@
+"""The busiest threads of the whole host: their CPU time, their waits, and whose they are."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from narrows.collectors.cpu_lists import list_from_cpus
+from narrows.collectors.host import Host
+from narrows.collectors.journal import Journal
+from narrows.collectors.kernel import tasks
+from narrows.collectors.series import Reading, Series, pack_cells
+from narrows.collectors.source import Source
+from narrows.collectors.sources.cgroups import Cgroups
+from narrows.collectors.sources.thread_search import BUSY_SHARE, Busy, ThreadSearch
+
+# Enough to show that the work is spread; a limit that lies in few threads is among the busiest.
+_LEAST_WATCHED, _WATCHED_PER_CPU = 48, 0.5
+_IDLE_SECONDS = 10.0  # a thread that stays below BUSY_SHARE this long is let go
+# A thread is described again once it has had time to connect and to pin itself, then seldom.
+_SETTLING_SECONDS, _SECONDS_BETWEEN_DESCRIPTIONS = 1.5, 120.0
+
+Raw = tuple[list[tuple[int, bytes, bytes]], dict[int, Any]]
+
+
+@dataclass
+class _Watched:
+    pid: int
+    paths: tuple[str, str]  # run time, and stat
+    share: float
+    busy_at: float
+    describe_at: float = 0.0
+    run_time: int | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Threads(Source):
+    what = "the busiest threads"
+
+    def __init__(self, host: Host, journal: Journal, cgroups: Cgroups) -> None:
+        super().__init__(host, journal)
+        self.load_pid: int | None = None
+        self.collector_pids: Callable[[], Sequence[int]] = list
+        self.always: dict[int, int] = {}  # thread to process, for those watched even when idle
+        self._cgroups = cgroups
+        self._search = ThreadSearch(host)
+        cpus = len(host.numbered("/sys/devices/system/cpu", "cpu"))
+        self._most = _LEAST_WATCHED + int(cpus * _WATCHED_PER_CPU)
+        self._watched: dict[int, _Watched] = {}
+        self._last_tick = self._last_read = 0.0
+        self._fields = ("run_ns", "user_ticks", "system_ticks", "last_cpu", "wait_ns")
+        if not self._search.has_schedstat:
+            self._fields = self._fields[:-1]
+            why = "the kernel has no /proc/PID/schedstat"
+            journal.not_measured("run-queue wait", why, "Use a kernel with CONFIG_SCHED_INFO.")
+        self.series = [Series("threads", self._parse, levels=("last_cpu",))]
+
+    def sample(self, tick: float) -> None:
+        read_at, rows = self.timed(self._read, list(self._watched))
+        shares = self._account(rows, tick, read_at)
+        earlier: dict[int, Any] = {}
+        for busy in self._newcomers(tick, shares):
+            paths = (self._search.run_time_path(busy.pid, busy.tid), _stat_path(busy))
+            self._watched[busy.tid] = watched = _Watched(busy.pid, paths, busy.share, tick)
+            for row in self._read([busy.tid]):
+                rows.append(row)
+                watched.run_time = self._search.run_time(row[1])
+                if busy.since == self._last_tick:
+                    earlier[busy.tid] = self._earlier(busy, watched.run_time)
+        self._describe_due(tick)
+        self._last_tick, self._last_read = tick, read_at
+        self.series[0].add(tick, read_at, (rows, earlier))
+
+    def _read(self, tids: list[int]) -> list[tuple[int, bytes, bytes]]:
+        rows, reread = [], self.host.reread
+        for tid in tids:
+            if watched := self._watched.get(tid):
+                try:
+                    rows.append((tid, reread(watched.paths[0]), reread(watched.paths[1])))
+                except OSError:
+                    self.always.pop(tid, None)
+                    self._let_go(tid)
+        return rows
+
+    def _account(
+        self, rows: list[tuple[int, bytes, bytes]], tick: float, read_at: float
+    ) -> dict[int, float]:
+        """Bring each thread's share up to date. Gives their sum for each process."""
+        shares: dict[int, float] = {}
+        nanoseconds = max(read_at - self._last_read, 1e-6) * 1e9
+        for tid, data, _ in rows:
+            watched, run_time = self._watched[tid], self._search.run_time(data)
+            watched.share = (run_time - (watched.run_time or 0)) / nanoseconds
+            watched.run_time = run_time
+            shares[watched.pid] = shares.get(watched.pid, 0.0) + watched.share
+            if watched.share >= BUSY_SHARE:
+                watched.busy_at = tick
+            elif tick - watched.busy_at > _IDLE_SECONDS and tid not in self.always:
+                self._let_go(tid)
+        return shares
+
+    def _newcomers(self, tick: float, shares: dict[int, float]) -> list[Busy]:
+        watched = self._watched
+        found = {busy.tid: busy for busy in self._search.search(tick, shares)}
+        chosen = [
+            found.pop(tid, None) or Busy(0.0, pid, tid, -1.0, 0, born=False)
+            for tid, pid in list(self.always.items())
+            if tid not in watched
+        ]
+        others = [busy for tid, busy in found.items() if tid not in watched]
+        if not others:
+            return chosen
+        idlest = sorted(watched.keys() - self.always.keys(), key=lambda tid: -watched[tid].share)
+        room = self._most - len(idlest)
+        for busy in sorted(others, reverse=True):
+            if room > 0:
+                room -= 1
+            elif idlest and busy.share > 2 * watched[idlest[-1]].share:  # 2, so equals do not swap
+                self._let_go(idlest.pop())
+            else:
+                break
+            chosen.append(busy)
+        return chosen
+
+    def _earlier(self, busy: Busy, run_time: int) -> list[int | None]:
+        known = 0 if busy.born else None
+        before = 0 if busy.born else max(run_time - busy.nanoseconds, 0)
+        return [before, *[known] * (len(self._fields) - 1)]
+
+    def _let_go(self, tid: int) -> None:
+        for path in self._watched.pop(tid).paths:
+            self.host.forget(path)
+
+    def _describe_due(self, tick: float) -> None:
+        processes: dict[int, dict[str, Any]] = {}
+        changed = {}
+        for tid, watched in self._watched.items():
+            if tick < watched.describe_at:
+                continue
+            wait = _SECONDS_BETWEEN_DESCRIPTIONS if watched.facts else _SETTLING_SECONDS
+            watched.describe_at = tick + wait
+            task = tasks.read_task(self.host, watched.pid, tid)
+            if task is None or (task.exited and watched.facts):
+                continue
+            if watched.pid not in processes:
+                processes[watched.pid] = self._process_facts(watched.pid)
+            facts = {
+                **processes[watched.pid],
+                "name": task.name,
+                "kernel": task.kernel,
+                "affinity": _affinity(tid),
+                "cgroup": None if task.kernel else self._cgroups.adopt(watched.pid, tid),
+            }
+            if facts != watched.facts:
+                changed[tid] = watched.facts = facts
+        if changed:
+            self.journal.fact("threads", changed)
+
+    def _process_facts(self, pid: int) -> dict[str, Any]:
+        task, lineage = tasks.read_task(self.host, pid), tasks.lineage(self.host, pid)
+        sockets = [] if task and task.kernel else tasks.network_sockets(self.host, pid)
+        if sockets:
+            self.journal.note("sockets", {"pid": pid, "inodes": sockets})
+        own = pid == os.getpid() or not set(self.collector_pids()).isdisjoint(lineage)
+        return {
+            "pid": pid,
+            "process": task.name if task else None,
+            "in_load": self.load_pid in lineage,
+            "in_collector": own,
+            "serves_network": None if sockets is None else bool(sockets) and not own,
+        }
+
+    def _parse(self, raw: Raw) -> Reading:
+        rows, earlier = raw
+        values: list[int] = []
+        for _, times, stat in rows:
+            values += (self._search.run_time(times), *tasks.times_and_cpu(stat))
+            if self._search.has_schedstat:
+                values.append(int(times.split()[1]))
+        return Reading([row[0] for row in rows], self._fields, pack_cells(values), earlier)
+
+
+def _stat_path(busy: Busy) -> str:
+    return f"/proc/{busy.pid}/task/{busy.tid}/stat"
+
+
+def _affinity(tid: int) -> str:
+    try:
+        return list_from_cpus(os.sched_getaffinity(tid))
+    except OSError:
+        return ""

@@ -1,0 +1,200 @@
+"""What each stream's fields mean, as metrics."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from narrows.model.inventory import Inventory
+from narrows.model.metrics import ALL
+from narrows.parsers.capture.blocks import Block, Values, mark_falls
+from narrows.parsers.capture.store import Store
+
+_SECTOR_BYTES = 512
+# /proc/stat is a count of ticks, and idle and iowait may each be put back by a few.
+_TICKS_OF_SLACK = 5
+_UNKNOWN_RTT_SECONDS = 4294.0  # the kernel's ~0 microseconds
+
+
+@dataclass
+class Context:
+    store: Store
+    inventory: Inventory = field(default_factory=Inventory)
+    ticks_per_second: int = 100
+    cross_check: str | None = None
+    from_driver: set[tuple[str, str]] = field(default_factory=set)  # NIC and metric
+
+
+Translator = Callable[[Block, Context], None]
+
+
+def _plain(scales: dict[str, tuple[str, float]]) -> Translator:
+    """For fields that become metrics by a change of unit."""
+
+    def translate(block: Block, context: Context) -> None:
+        for name, (metric, scale) in scales.items():
+            if name in block.fields:
+                context.store.add(metric, block, block.column(name) * np.float32(scale))
+
+    return translate
+
+
+def _same(group: str, *names: str) -> dict[str, tuple[str, float]]:
+    return {name: (f"{group}.{name}", 1.0) for name in names}
+
+
+def _cpus(block: Block, context: Context) -> None:
+    ticks = {name: block.raw(name) for name in block.fields}
+    idle = ticks["idle"] + ticks["iowait"]
+    iowait = np.clip(ticks["iowait"], 0, np.maximum(idle, 0))
+    slack = (_TICKS_OF_SLACK / block.seconds[:, None]).astype(np.float32)
+    states: dict[str, Values] = {
+        **{name: ticks[name] for name in ("system", "irq", "softirq", "steal")},
+        "user": ticks["user"] + ticks["nice"],
+        "iowait": iowait,
+        "idle": idle - iowait,
+    }
+    fell = np.any([state < -slack for state in states.values()], axis=0)
+    states = {name: np.maximum(state, 0) for name, state in states.items()}
+    total = np.sum(list(states.values()), axis=0)
+    # A steal counter can leap when a guest migrates, and an idle one when a CPU comes back.
+    leapt = total > 2 * context.ticks_per_second + slack
+    for wrong, found in ((fell, context.store.fell), (leapt, context.store.impossible)):
+        if wrong.any():
+            found.setdefault("the time of CPU", block.keys[int(wrong.any(axis=0).argmax())])
+    total[fell | leapt | (total == 0)] = np.nan
+    for name, state in states.items():
+        context.store.add(f"cpu.{name}", block, state / total)
+    if context.cross_check == "idle-clock":
+        away = (idle + states["steal"]) / np.float32(context.ticks_per_second)
+        busy = np.where(np.isnan(total), total, np.maximum(1 - away, 0))
+        context.store.add("cpu.scheduled", block, busy)
+
+
+def _scheduled(block: Block, context: Context) -> None:
+    shares = block.column("nanoseconds") / np.float32(1e9)
+    if context.cross_check == "schedstat":
+        # A task's time is added only when it leaves the CPU. Hand the excess back.
+        for row in range(len(shares) - 1, -1, -1):
+            excess = np.fmax(shares[row] - 1, 0)
+            shares[row] -= excess
+            if row:
+                shares[row - 1] += excess * (block.seconds[row] / block.seconds[row - 1])
+    context.store.add("cpu.scheduled", block, shares)
+
+
+def _interrupts(block: Block, context: Context) -> None:
+    counts = mark_falls(np.nan_to_num(block.raw("count")))  # a cell is left out while it is still
+    context.store.add("irq.count", block, counts, rest_are_zero=True)
+
+
+def _softirqs(block: Block, context: Context) -> None:
+    names = [f"{kind}/{cpu}" for kind in block.keys for cpu in block.fields]
+    context.store.add("softirq.count", block, block.values.reshape(len(block.ends), -1), names)
+
+
+def _protocols(block: Block, context: Context) -> None:
+    settings = ("Ip.Forwarding", "Ip.DefaultTTL", "Tcp.Rto", "Tcp.MaxConn", "Tcp.CurrEstab")
+    series: dict[str, Values] = {}
+    for name, values in zip(block.fields, mark_falls(block.values[:, 0]).T, strict=True):
+        if not name.startswith(settings):
+            # Tcp counts both families; UDP is made to do the same.
+            joined = name.replace("Udp6.", "Udp.")
+            series[joined] = series[joined] + values if joined in series else values
+    context.store.add("net.counter", block, np.stack(list(series.values()), axis=1), list(series))
+    context.store.add("flow.count", block, block.column("Tcp.CurrEstab"), [ALL])
+
+
+def _pressure(block: Block, context: Context) -> None:
+    shares = block.column("microseconds") / np.float32(1e6)
+    for place, key in enumerate(block.keys):
+        resource, _, extent = key.partition("/")
+        context.store.add(f"pressure.{resource}", block, shares[:, [place]], [extent])
+
+
+_disk_counts = _plain(
+    {
+        **_same("disk", "reads", "writes"),
+        "read_sectors": ("disk.read_bytes", _SECTOR_BYTES),
+        "write_sectors": ("disk.write_bytes", _SECTOR_BYTES),
+        "busy_ms": ("disk.busy", 1e-3),
+        "queue_ms": ("disk.queue", 1e-3),
+    }
+)
+
+
+def _disks(block: Block, context: Context) -> None:
+    _disk_counts(block, context)
+    requests = block.column("reads") + block.column("writes")
+    waited = (block.column("read_ms") + block.column("write_ms")) / np.float32(1e3)
+    requests[~(requests > 0)] = np.nan
+    context.store.add("disk.latency", block, waited / requests)
+
+
+def _threads(block: Block, context: Context) -> None:
+    tick = 1 / context.ticks_per_second
+    scales = {
+        "run_ns": ("thread.cpu", 1e-9),
+        "wait_ns": ("thread.wait", 1e-9),
+        "user_ticks": ("thread.user", tick),
+        "system_ticks": ("thread.system", tick),
+        **_same("thread", "last_cpu"),
+    }
+    _plain(scales)(block, context)
+
+
+_socket_counts = _plain(
+    {
+        **_same("flow", "receive_queue", "send_queue", "receive_buffer", "send_buffer", "drops"),
+        **_same("flow", "sent_bytes", "received_bytes", "sent_segments", "received_segments"),
+        **_same("flow", "retransmits", "out_of_order", "unsent", "peer_window", "own_window"),
+        "busy_us": ("flow.busy", 1e-6),
+        "window_limited_us": ("flow.window_limited", 1e-6),
+        "buffer_limited_us": ("flow.buffer_limited", 1e-6),
+    }
+)
+
+
+def _tcp(block: Block, context: Context) -> None:
+    _socket_counts(block, context)
+    for name in ("rtt", "min_rtt", "receive_rtt"):
+        if f"{name}_us" in block.fields:
+            seconds = block.column(f"{name}_us") / np.float32(1e6)
+            seconds[(seconds == 0) | (seconds > _UNKNOWN_RTT_SECONDS)] = np.nan
+            context.store.add(f"flow.{name}", block, seconds)
+    sizes = block.column("mss")
+    context.store.add("flow.cwnd", block, block.column("cwnd_segments") * sizes)
+    for key, size in zip(block.keys, np.fmax.reduce(sizes).tolist(), strict=True):
+        if key in context.inventory.flows and size > 0:
+            context.inventory.flows[key].mss = int(size)
+
+
+TRANSLATORS: dict[str, Translator] = {
+    "cpus": _cpus,
+    "scheduled": _scheduled,
+    "system": _plain(_same("cpu", "interrupts", "context_switches", "runnable")),
+    "interrupts": _interrupts,
+    "softirqs": _softirqs,
+    "softnet": _plain(_same("softnet", "processed", "dropped", "squeezed")),
+    "protocols": _protocols,
+    "pressure": _pressure,
+    "disks": _disks,
+    "numa": _plain(
+        {
+            "local_node": ("numa.local", 1),
+            "other_node": ("numa.remote", 1),
+            "numa_miss": ("numa.miss", 1),
+        }
+    ),
+    "threads": _threads,
+    "cgroups": _plain(
+        {
+            **_same("cgroup", "periods", "throttled_periods"),
+            "throttled_ns": ("cgroup.throttled_time", 1e-9),
+            "used_ns": ("cgroup.cpu", 1e-9),
+        }
+    ),
+    "qdiscs": _plain(_same("qdisc", "bytes", "packets", "drops", "overlimits", "backlog")),
+    "tcp": _tcp,
+    "udp": _socket_counts,
+}
