@@ -32,6 +32,7 @@ _CHANNELS = {
 # Twelve DDR4 slots are four channels of three (Haswell, Broadwell) or six of two (Skylake on).
 # Only the later ones run this fast.
 _FIRST_SIX_CHANNEL_SPEED = 2666
+_SLOWEST_DDR5 = 4000
 
 
 def place_dimms(dimms: Sequence[Dimm], banks: Sequence[str]) -> None:
@@ -82,6 +83,9 @@ def _channels_for(slots: list[Dimm]) -> int | None:
     if not filled:
         return None
     kind = Counter(dimm.type or "" for dimm in filled).most_common(1)[0][0]
+    # Old versions of dmidecode have no name for DDR5.
+    if not kind and max(dimm.speed or 0 for dimm in filled) >= _SLOWEST_DDR5:
+        kind = "DDR5"
     if (kind, len(slots)) == ("DDR4", 12):
         speeds = [dimm.configured_speed or 0 for dimm in filled]
         return 6 if max(speeds) >= _FIRST_SIX_CHANNEL_SPEED else None

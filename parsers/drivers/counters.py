@@ -16,7 +16,7 @@ from narrows.parsers.drivers.table import (
 )
 
 _DIRECTIONS = ("rx", "tx")
-_QUEUE_HEADING = re.compile("[RT]x Queue#")
+QUEUE_HEADING = re.compile("[RT]x Queue#")
 
 # For each metric: the index within the NIC ("" if none), and the columns that add up to it.
 _Found = dict[str, dict[str, list[int]]]
@@ -89,7 +89,7 @@ def _numbered(names: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     prefix, labels = "", []
     for name in names:
-        if _QUEUE_HEADING.fullmatch(name):
+        if QUEUE_HEADING.fullmatch(name):
             prefix = f"[{seen[name]}]: "
             seen[name] += 1
         labels.append(prefix + name)

@@ -50,7 +50,7 @@ def describe_irq(name: str, chip: str = "") -> Irq:
 def tie_irqs(inventory: Inventory) -> None:
     """Fill in each interrupt's device, ring and direction. Safe to call again as facts arrive.
 
-    An `Irq.device` that names a known NIC (from sysfs, say) is kept, whatever the interrupt's name.
+    An `Irq.device` that is a known NIC, and did not come from the name, is kept.
     """
     ports: dict[str, list[str]] = {}
     for name, nic in inventory.nics.items():
@@ -61,7 +61,7 @@ def tie_irqs(inventory: Inventory) -> None:
         irq.pci = irq.pci or told.pci
         if irq.ring is None:
             irq.ring, irq.direction = told.ring, irq.direction or told.direction
-        if irq.device not in inventory.nics:
+        if irq.device not in inventory.nics or irq.device == told.device:
             irq.device = _owner(irq, told, inventory, ports) or irq.device or told.device
         if irq.device in inventory.nics:
             _refine(irq, inventory.nics[irq.device])

@@ -22,7 +22,12 @@ class Driver:
     rings_add_up: bool = True  # the rings see all of the interface's traffic
 
 
-_RING_PREFIX = r"(?:<d>[-_]?(?:queue[-_]|q_?)?<n>(?:[._]|: )(?:<d>_)?|queue_<n>_<d>_|\[<n>\]: <d>_)"
+# rx_64_bytes counts frames of that size.
+_NOT_A_SIZE = r"(?!_(?:6[45]|12[78]|25[56]|51[12]|\d{4})_)"
+_RING_PREFIX = (
+    rf"(?:<d>{_NOT_A_SIZE}[-_]?(?:queue[-_]|q_?)?<n>(?:[._]|: )(?:<d>_)?"
+    r"|queue_<n>_<d>_|\[<n>\]: <d>_)"
+)
 
 # Spellings that mean the same in every driver, which also serve for drivers not listed.
 GENERAL: Rules = {

@@ -29,18 +29,25 @@ def linux_format(
     parse: Callable[[Document], Reading],
 ) -> Format:
     """`recognises` may be a regular expression that some line starts with, after its indent."""
+
+    def parse_as_linux(document: Document) -> Reading:
+        reading = parse(document)
+        figures = reading.snapshots or reading.samples or reading.inventory != Inventory()
+        if not figures and not reading.warnings:
+            raise unusable(
+                document, f"it looks like {name} output, but has nothing to use", command
+            )
+        reading.inventory.os = "linux"
+        return reading
+
     if not isinstance(recognises, str):
-        return Format(name, "Linux", command, recognises, parse)
-    pattern = line_pattern(recognises)
-    return Format(name, "Linux", command, lambda doc: bool(pattern.search(doc.text)), parse)
+        return Format(name, "Linux", command, recognises, parse_as_linux)
+    found = line_pattern(recognises).search
+    return Format(name, "Linux", command, lambda doc: bool(found(doc.text)), parse_as_linux)
 
 
 def line_pattern(start: str) -> re.Pattern[str]:
     return re.compile(rf"^[ \t]*(?:{start})", re.MULTILINE)
-
-
-def new_reading() -> Reading:
-    return Reading(inventory=Inventory(os="linux"))
 
 
 def unusable(document: Document, cause: str, command: str) -> InputError:
@@ -109,7 +116,7 @@ class Snapshots:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.reading = new_reading()
+        self.reading = Reading()
         self.at: float | None = None
         self._pending: dict[tuple[str, int | None], dict[str, float]] = {}
 

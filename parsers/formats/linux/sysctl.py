@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading, whole_lines
+from narrows.parsers.formats.linux.common import linux_format, whole_lines
 from narrows.parsers.reading import Reading
 
 _GROUP = r"(?:net|kernel|vm|fs)"
@@ -23,7 +23,7 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     for line in map(str.strip, whole_lines(document, reading)):
         if match := re.match(_SETTING, line):
             name = match[1] or match[2].replace("/", ".")

@@ -6,10 +6,9 @@ from itertools import pairwise
 
 from narrows.model.inventory import Thread
 from narrows.model.metrics import ALL
-from narrows.model.table import Basis
 from narrows.parsers.clock import Midnight, split_time
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading, unusable, whole_lines
+from narrows.parsers.formats.linux.common import linux_format, whole_lines
 from narrows.parsers.formats.linux.threads import ThreadSample, is_kernel_thread, record_threads
 from narrows.parsers.numbers import decimal
 from narrows.parsers.reading import Reading
@@ -37,7 +36,7 @@ class _Screen:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     reading.clock = "time-of-day"
     screens: list[_Screen] = []
     midnight = Midnight()
@@ -48,7 +47,6 @@ def _parse(document: Document) -> Reading:
             screens[-1].lines.append(line)
     # The first screen is since boot, or of a fraction of a second, depending on the version.
     if len(screens) == 1:
-        _add_cpus(reading, screens[0], None, "since-boot")
         reading.warnings.append(
             f"{document.name}: top's first screen measures no interval. Run `{_COMMAND}`."
         )
@@ -59,16 +57,14 @@ def _parse(document: Document) -> Reading:
     samples = []
     for before, screen in pairwise(screens):
         seconds = screen.at - before.at or None
-        _add_cpus(reading, screen, seconds, "timed")
+        _add_cpus(reading, screen, seconds)
         if by_thread:
             samples.append(_threads(reading, screen, seconds))
     record_threads(reading, samples)
-    if not reading.samples:
-        raise unusable(document, "top's screen is cut short", _COMMAND)
     return reading
 
 
-def _add_cpus(reading: Reading, screen: _Screen, seconds: float | None, basis: Basis) -> None:
+def _add_cpus(reading: Reading, screen: _Screen, seconds: float | None) -> None:
     shares: dict[str, dict[str, float]] = {metric: {} for metric in _STATES.values()}
     for row in _CPU.finditer("\n".join(screen.lines)):
         states = {state: decimal(value) or 0.0 for value, state in _STATE.findall(row[2])}
@@ -77,7 +73,7 @@ def _add_cpus(reading: Reading, screen: _Screen, seconds: float | None, basis: B
             for state, metric in _STATES.items():
                 shares[metric][cpu] = shares[metric].get(cpu, 0.0) + states[state] / 100
     for metric, values in shares.items():
-        reading.sample(metric, values, screen.at, seconds, basis)
+        reading.sample(metric, values, screen.at, seconds)
 
 
 def _threads(reading: Reading, screen: _Screen, seconds: float | None) -> ThreadSample:

@@ -4,7 +4,7 @@ import re
 
 from narrows.parsers.document import Document
 from narrows.parsers.drivers import is_virtual
-from narrows.parsers.formats.linux.common import fields, linux_format, new_reading, unusable
+from narrows.parsers.formats.linux.common import fields, linux_format, unusable
 from narrows.parsers.reading import Reading
 
 _COMMAND = "ethtool -i INTERFACE"
@@ -16,7 +16,7 @@ def _parse(document: Document) -> Reading:
     if len({value for name, value in rows if name == "bus-info"}) > 1:
         raise unusable(document, "it describes several interfaces and names none", _COMMAND)
     values = dict(reversed(rows))
-    reading = new_reading()
+    reading = Reading()
     nic = reading.inventory.nic(document.nic)
     nic.driver = values.get("driver") or None
     nic.virtual = is_virtual(nic.driver)

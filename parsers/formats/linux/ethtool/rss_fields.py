@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading, unusable
+from narrows.parsers.formats.linux.common import linux_format, unusable
 from narrows.parsers.reading import Reading
 
 _COMMAND = "ethtool -n INTERFACE rx-flow-hash udp4"
@@ -22,7 +22,7 @@ _LETTERS = {
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     hashes = reading.inventory.nic(document.nic).rss_fields
     kind = None
     for line in filter(None, map(str.strip, document.text.split("\n"))):

@@ -17,6 +17,8 @@ def _read(lines: list[str], nic: Nic) -> None:
     ended = any(line.lstrip().startswith("RSS hash") for line in lines)
     if ended or (len(table) >= 64 and len(table).bit_count() == 1):
         nic.rss_table = table
+    if rings := re.search(r"with (\d+) RX ring", lines[0]):
+        nic.attributes["rx rings"] = rings[1]
 
 
 FORMAT = section_format(

@@ -9,7 +9,6 @@ from narrows.parsers.formats.linux.common import (
     fields,
     integer,
     linux_format,
-    new_reading,
     whole_lines,
 )
 from narrows.parsers.reading import Format, Reading
@@ -23,16 +22,16 @@ ANY_TITLE = re.compile(
 def section_format(
     name: str, command: str, title: str, read: Callable[[list[str], Nic], None]
 ) -> Format:
-    """A format that gives `read` the lines under each `TITLE for INTERFACE:`."""
+    """A format that gives `read` each `TITLE for INTERFACE:` and the lines under it."""
     heading = rf"(?:{title}) for ([^\s:@]+)(?:@\S+)?(?: with \d+ RX ring\(s\))?:[ \t]*$"
 
     def parse(document: Document) -> Reading:
-        reading = new_reading()
+        reading = Reading()
         sections: list[tuple[str, list[str]]] = []
         body: list[str] = []
         for line in whole_lines(document, reading):
             if match := re.match(heading, line.lstrip()):
-                body = []
+                body = [line]
                 sections.append((match[1], body))
             elif ANY_TITLE.fullmatch(line):
                 body = []

@@ -2,9 +2,11 @@
 
 import math
 import re
+from dataclasses import replace
 
 from narrows.parsers.document import Document
 from narrows.parsers.drivers import is_virtual, plan_counters
+from narrows.parsers.drivers.counters import QUEUE_HEADING
 from narrows.parsers.formats.linux.common import COUNT, Snapshots, line_pattern, linux_format
 from narrows.parsers.formats.linux.ethtool.sections import ANY_TITLE
 from narrows.parsers.reading import Reading
@@ -17,7 +19,7 @@ _TRAFFIC = line_pattern(
     r"(?:\[\d+\]: |[rt]xq\d+: |queue_\d+_|port[._])?[rt]x[-_\d][\w.-]{0,40}?(?<=[_.])"
     r"(?:packets|pkts|bytes|octets|cnt|errors|dropped|discards|buffer)(?:_phy|\[\d+\])?: +\d+ *$"
 )
-_QUEUE_HEADING = re.compile("[RT]x Queue#")
+_PART_OF_A_NAME = re.compile(r"\s*[a-z\[][\w\[\].: -]{0,40}|\s+")
 
 
 def _recognises(document: Document) -> bool:
@@ -39,26 +41,34 @@ def _parse(document: Document) -> Reading:
             _add(snapshots, rows, at)
         elif ours and (match := _ROW.fullmatch(line)):
             name = match[1].strip()
-            queue += bool(_QUEUE_HEADING.fullmatch(name))
+            queue += bool(QUEUE_HEADING.fullmatch(name))
             # Some drivers list a name twice, so only the first name marks a new reading.
             if rows and ((queue, name) == next(iter(rows)) or snapshots.at != at):
                 _add(snapshots, rows, at)
             at = snapshots.at
             rows.setdefault((queue, name), float(match[2]))
-    cut = _ROW.fullmatch(document.text.rpartition("\n")[2])
-    if cut and rows:
-        rows.setdefault((queue, cut[1].strip()), math.nan)  # spoils every sum that it belongs to
-    _add(snapshots, rows, at)
+    last = document.text.rpartition("\n")[2]
+    if (cut_number := _ROW.fullmatch(last)) and rows:
+        rows.setdefault((queue, cut_number[1].strip()), math.nan)  # spoils the sums that hold it
+    _add(snapshots, rows, at, unfinished=not cut_number and bool(_PART_OF_A_NAME.fullmatch(last)))
     return snapshots.finish(_COMMAND)
 
 
-def _add(snapshots: Snapshots, rows: dict[tuple[int, str], float], at: float | None) -> None:
+def _add(
+    snapshots: Snapshots,
+    rows: dict[tuple[int, str], float],
+    at: float | None,
+    unfinished: bool = False,
+) -> None:
     if not rows:
         return
     document, reading = snapshots.document, snapshots.reading
     names, values = [name for _, name in rows], list(rows.values())
     rows.clear()
-    plan = plan_counters(document.nic, names)
+    plan = plan_counters(document.nic, names, document.driver)
+    if unfinished:  # a total over the rings may lack some of them
+        own = [one for one in plan.sums if len(one.columns) == 1 or one.metric.startswith("ring.")]
+        plan = replace(plan, sums=tuple(own))
     for (metric, wrap_bits), totals in plan.totals(values).items():
         known = {instance: total for instance, total in totals.items() if not math.isnan(total)}
         reading.totals(metric, known, at, wrap_bits)

@@ -5,7 +5,7 @@ import re
 from narrows.model.inventory import Dimm
 from narrows.parsers.dimms import place_dimms
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import fields, integer, linux_format, new_reading
+from narrows.parsers.formats.linux.common import fields, integer, linux_format
 from narrows.parsers.reading import Reading
 
 _TITLES = "Memory Device|Physical Memory Array|System Information"
@@ -23,7 +23,7 @@ _HYPERVISORS = {
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     inventory = reading.inventory
     banks = []
     cut = False
@@ -35,7 +35,7 @@ def _parse(document: Document) -> Reading:
             made = f"{values.get('Manufacturer')} {values.get('Product Name')}"
             inventory.hypervisor = next((v for k, v in _HYPERVISORS.items() if k in made), None)
         elif title.strip() == "Memory Device":
-            cut = cut or "Speed" not in values
+            cut = cut or "Type" not in values
             # The firmware's own flash is listed as a memory device too.
             if "Locator" in values and values.get("Type") != "Flash":
                 inventory.dimms.append(_dimm(values))

@@ -9,7 +9,6 @@ from narrows.parsers.formats.linux.common import (
     fields,
     integer,
     linux_format,
-    new_reading,
     whole_lines,
 )
 from narrows.parsers.numbers import decimal
@@ -28,12 +27,15 @@ _LABELS = {
     "hypervisor": "Hypervisor vendor|Hypervisor-Anbieter|Constructeur d.hyperviseur"
     "|Fabricante del hipervisor|超管理器厂商|ハイパーバイザのベンダー",
     "mhz": "CPU MHz",
+    "nodes": r"NUMA node\(s\)|NUMA-Knoten|Nœud\(s\) NUMA|Modo\(s\) NUMA|NUMA 节点|NUMA ノード数",
 }
+# These count what the list of CPUs leaves out: offline CPUs, and nodes that have only memory.
+_SETTINGS = {"count": "cpus.present", "threads": "cpus.threads_per_core", "nodes": "nodes"}
 _NODE = re.compile(r"(?=.*NUMA)\D*([0-9]{1,4})\D*")
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     inventory = reading.inventory
     rows = list(fields([line.replace("：", ":") for line in whole_lines(document, reading)]))
     values = {
@@ -58,6 +60,7 @@ def _parse(document: Document) -> Reading:
         elif label.startswith("Vulnerability "):
             name = label.removeprefix("Vulnerability ").lower().replace(" ", "_")
             inventory.settings[f"mitigation.{name}"] = value
+    inventory.settings |= {name: values[key] for key, name in _SETTINGS.items() if key in values}
     inventory.cpu_count = len(online) or integer(values.get("count"))
     _lay_out(inventory, integer(values.get("sockets")), integer(values.get("threads")))
     return reading

@@ -4,14 +4,14 @@ import re
 
 from narrows.model.inventory import Cpu
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import integer, linux_format, new_reading, whole_lines
+from narrows.parsers.formats.linux.common import integer, linux_format, whole_lines
 from narrows.parsers.reading import Reading
 
 _HEADING = r"CPU +(?:NODE +|BOOK +|DRAWER +)*SOCKET +CORE\b|# CPU,Core,Socket\b"
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     columns: list[str] = []
     separator = None
     for line in map(str.strip, whole_lines(document, reading)):

@@ -9,7 +9,6 @@ from narrows.parsers.formats.linux.common import (
     integer,
     line_pattern,
     linux_format,
-    new_reading,
     unusable,
     whole_lines,
 )
@@ -39,7 +38,7 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     lines = whole_lines(document, reading)
     if not _HEADING.search("\n".join(lines)):
         lines.insert(0, _heading_from_command(document))

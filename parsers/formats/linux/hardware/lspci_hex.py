@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import PciDevice
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import line_pattern, linux_format, new_reading
+from narrows.parsers.formats.linux.common import line_pattern, linux_format
 from narrows.parsers.formats.linux.hardware.pci_tree import HEADING, Role, functions, set_parents
 from narrows.parsers.reading import Reading
 
@@ -34,7 +34,7 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     buses = {}
     for address, device, lines in functions(document.text.split("\n")):
         reading.inventory.pci[address] = device

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import PciDevice
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading
+from narrows.parsers.formats.linux.common import linux_format
 from narrows.parsers.reading import Reading
 
 _ROOT = r"\[(?P<domain>[0-9a-f]{4,5}):(?P<bus>[0-9a-f]{2})\]"
@@ -16,7 +16,7 @@ _DRAWING = re.compile(r"[ |+\\-]*[+\\-][-0-9a-f.:\[\]+\\]+")
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     # The buses that are open, each with the column where it was drawn and the bridge to it.
     buses: list[tuple[int, str, str | None]] = []
     for line in document.text.split("\n"):

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import Cpu
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import cpu_list, linux_format, new_reading, whole_lines
+from narrows.parsers.formats.linux.common import cpu_list, linux_format, whole_lines
 from narrows.parsers.reading import Reading
 
 _NODES = re.compile(r"available: ([0-9]{1,4}) nodes")
@@ -14,7 +14,7 @@ _DISTANCES = re.compile(r"([0-9]{1,4}):((?: +[0-9]{2,3})+)")
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     inventory = reading.inventory
     nodes, sizes, distances = 0, {}, {}
     for line in map(str.strip, whole_lines(document, reading)):

@@ -9,7 +9,6 @@ from narrows.parsers.formats.linux.common import (
     fields,
     integer,
     linux_format,
-    new_reading,
     whole_lines,
 )
 from narrows.parsers.reading import Reading
@@ -27,7 +26,7 @@ _MODES = {
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     parts = re.split(r"(?m)^(?=[ \t]*Bonding Mode:)", "\n".join(whole_lines(document, reading)))
     for number, part in enumerate(parts[1:]):
         name = _name(document) if len(parts) == 2 else None

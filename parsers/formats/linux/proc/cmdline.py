@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading
+from narrows.parsers.formats.linux.common import linux_format
 from narrows.parsers.reading import Reading
 
 _LINE = re.compile(r"^[ \t]*((?:BOOT_IMAGE|root|initrd)=\S+ .*|ro root=.*)", re.MULTILINE)
@@ -27,7 +27,7 @@ def _command_line(document: Document) -> str | None:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     if line := _command_line(document):
         settings = reading.inventory.settings
         settings["cmdline"] = line

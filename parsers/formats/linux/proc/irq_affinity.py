@@ -9,7 +9,6 @@ from narrows.parsers.formats.linux.common import (
     cpu_list,
     line_pattern,
     linux_format,
-    new_reading,
     whole_lines,
 )
 from narrows.parsers.reading import Reading
@@ -29,7 +28,7 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     own = _own_file(document)
     for line in whole_lines(document, reading, whole=r"^$"):
         if match := _LINE.fullmatch(f"{own}:{line}" if own else line):

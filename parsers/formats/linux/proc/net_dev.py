@@ -9,7 +9,7 @@ from narrows.parsers.reading import Reading
 _COMMAND = "cat /proc/net/dev"
 _ROW = re.compile(rf"\s*([^\s:/]{{1,15}}):\s*((?:{COUNT}\s+){{15}}{COUNT})")
 # Where grep has taken the heading: 16 columns could also be a table of 16 CPUs.
-_SIGN = r"face *\|bytes +packets +errs|[a-z][^\s:/]{1,14}: *(?:\d+ +){15}\d+ *$"
+_SIGN = r"face *\|bytes +packets +errs|(?![0-9a-f]{2,3}:)[a-z][^\s:/]{1,14}: *(?:\d+ +){15}\d+ *$"
 _FIRST_COLUMNS = {"rx": 0, "tx": 8}
 
 
@@ -17,7 +17,7 @@ def _parse(document: Document) -> Reading:
     snapshots = Snapshots(document)
     for match in filter(None, map(_ROW.fullmatch, snapshots.lines())):
         name, values = match[1], match[2].split()
-        if name[0].isdecimal() or name.isupper():
+        if name.isupper() or re.fullmatch("[0-9a-f]{1,3}|[0-9]+", name):
             continue
         named_nic(snapshots.reading.inventory, name)
         for way, first in _FIRST_COLUMNS.items():

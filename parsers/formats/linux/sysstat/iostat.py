@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from narrows.parsers.clock import Midnight, split_time
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading, unusable, whole_lines
+from narrows.parsers.formats.linux.common import linux_format, unusable, whole_lines
 from narrows.parsers.formats.linux.sysstat.banner import Calendar
 from narrows.parsers.formats.linux.sysstat.columns import record
 from narrows.parsers.formats.linux.sysstat.tables import WHOLE_LINE, Report
@@ -28,7 +28,7 @@ class _Round:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     asked = _interval(document.command)
     skips_boot = any(re.fullmatch(r"-[A-Za-z]*y[A-Za-z]*", word) for word in document.command)
     previous = None

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import Cpu
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import integer, linux_format, new_reading, unusable
+from narrows.parsers.formats.linux.common import integer, linux_format, unusable
 from narrows.parsers.formats.linux.sysstat.columns import record
 from narrows.parsers.formats.linux.sysstat.tables import Report, reports
 from narrows.parsers.reading import Reading
@@ -22,7 +22,7 @@ def is_mpstat(columns: tuple[str, ...]) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     for report in reports(document, reading, is_mpstat):
         record(reading, report)
         if "SOCK" in report.columns:

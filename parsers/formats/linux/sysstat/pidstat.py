@@ -2,10 +2,9 @@
 
 import re
 
-from narrows.model.errors import InputError
 from narrows.model.inventory import Thread
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import integer, linux_format, new_reading
+from narrows.parsers.formats.linux.common import integer, linux_format
 from narrows.parsers.formats.linux.sysstat.columns import figure
 from narrows.parsers.formats.linux.sysstat.tables import Report, reports
 from narrows.parsers.formats.linux.threads import ThreadSample, is_kernel_thread, record_threads
@@ -22,18 +21,16 @@ _SHARES = {
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     found = list(reports(document, reading, lambda columns: {"TID", "%usr"} <= set(columns)))
     # -I divides every share by the number of CPUs.
     divided = any(re.fullmatch(r"-[A-Za-z]*I[A-Za-z]*", word) for word in document.command)
     scale = 0.01 * (reading.inventory.cpu_count or 1 if divided else 1)
     record_threads(reading, [_sample(r, reading, scale) for r in found if r.basis == "timed"])
     if not reading.samples:
-        raise InputError(
-            document.name,
-            "it has no thread's CPU time over an interval, and a process's total cannot show "
-            "whether one thread is full",
-            f"Run `{_COMMAND}` during the load.",
+        reading.warnings.append(
+            f"{document.name} has no thread's CPU time over an interval, and a process's total "
+            f"cannot show whether one thread is full. Run `{_COMMAND}` during the load."
         )
     return reading
 

@@ -8,7 +8,6 @@ from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import (
     line_pattern,
     linux_format,
-    new_reading,
     unusable,
     whole_lines,
 )
@@ -24,7 +23,7 @@ _FIXED_COLUMNS = 3
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     reading.clock = "wall"
     delimiter, columns = ";", tuple[str, ...]()
     report, stamp, hosts = None, "", set()

@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, new_reading, unusable
+from narrows.parsers.formats.linux.common import linux_format, unusable
 from narrows.parsers.formats.linux.sysstat.columns import record
 from narrows.parsers.formats.linux.sysstat.mpstat import is_mpstat
 from narrows.parsers.formats.linux.sysstat.tables import reports
@@ -23,12 +23,17 @@ _HEADINGS = (
 _HEADING = re.compile(r"[ \t]" + f"(?:{'|'.join(_HEADINGS)})".replace(" ", r"[ \t]+"), re.MULTILINE)
 
 
+def _recognises(document: Document) -> bool:
+    # sadf has the same columns, and a spreadsheet may have put tabs between them.
+    return bool(_HEADING.search(document.text)) and "interval\ttimestamp" not in document.text
+
+
 def _is_sar(columns: tuple[str, ...]) -> bool:
     return not is_mpstat(columns) and bool(_HEADING.search(" " + " ".join(columns)))
 
 
 def _parse(document: Document) -> Reading:
-    reading = new_reading()
+    reading = Reading()
     for report in reports(document, reading, _is_sar):
         record(reading, report)
     if not reading.samples:
@@ -36,4 +41,4 @@ def _parse(document: Document) -> Reading:
     return reading
 
 
-FORMAT = linux_format("sar", _COMMAND, lambda doc: bool(_HEADING.search(doc.text)), _parse)
+FORMAT = linux_format("sar", _COMMAND, _recognises, _parse)
