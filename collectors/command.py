@@ -13,7 +13,7 @@ from narrows.collectors import counters, doctor
 from narrows.collectors.options import STDOUT, Options, Outcome
 from narrows.collectors.recorder import record
 from narrows.collectors.status_line import say
-from narrows.model.errors import NarrowsError, UsageError
+from narrows.model.errors import NarrowsError
 from narrows.model.version import VERSION
 
 # The kernel counts CPU time in hundredths of a second.
@@ -31,19 +31,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the capture (default: run-DATE-TIME.narrows); - is standard output",
     )
     parser.add_argument(
+        "-d",
+        "--duration",
+        type=seconds_argument,
+        metavar="SECONDS",
+        help="stop after this long (default: when the load ends, or at Ctrl-C)",
+    )
+    add_sampling_arguments(parser)
+    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    # For narrows' own use, in `watch` and on other hosts.
+    parser.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--flush", type=float, default=Options.flush_seconds, help=argparse.SUPPRESS
+    )
+    counters.add_arguments(parser)
+    parser.set_defaults(load=[])
+
+
+def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "-i",
         "--interval",
         type=_interval,
         default=1.0,
         metavar="SECONDS",
         help="time between samples (default: 1)",
-    )
-    parser.add_argument(
-        "-d",
-        "--duration",
-        type=_seconds,
-        metavar="SECONDS",
-        help="stop after this long (default: when the load ends, or at Ctrl-C)",
     )
     parser.add_argument(
         "--label",
@@ -53,14 +65,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K=V",
         help="a note to keep with the run; may be repeated",
     )
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
-    # For narrows' own use, in `watch` and on other hosts.
-    parser.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
-    parser.add_argument(
-        "--flush", type=float, default=Options.flush_seconds, help=argparse.SUPPRESS
-    )
-    counters.add_arguments(parser)
-    parser.set_defaults(load=[])
 
 
 def options_from(args: argparse.Namespace) -> Options:
@@ -133,7 +137,7 @@ def main(argv: list[str] | None = None) -> int:
         return 128 + signal.SIGINT
 
 
-def _seconds(text: str) -> float:
+def seconds_argument(text: str) -> float:
     try:
         seconds = float(text)
     except ValueError:
@@ -144,7 +148,7 @@ def _seconds(text: str) -> float:
 
 
 def _interval(text: str) -> float:
-    seconds = _seconds(text)
+    seconds = seconds_argument(text)
     if not _SHORTEST_INTERVAL <= seconds <= _LONGEST_INTERVAL:
         span = f"{_SHORTEST_INTERVAL:g} to {_LONGEST_INTERVAL:g}"
         raise argparse.ArgumentTypeError(f"{text} is outside {span} seconds")

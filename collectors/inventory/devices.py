@@ -51,12 +51,12 @@ def irqs(host: Host, devices: Mapping[str, dict[str, Any]]) -> dict[int, dict[st
         owners.update(dict.fromkeys(host.numbered(f"{DEVICES}/{address}/msi_irqs"), owner))
     found = {}
     for irq in host.numbered("/proc/irq"):
-        name = host.text(f"/sys/kernel/irq/{irq}/actions")
-        if name is None:  # before Linux 4.9, each handler has only a folder
-            name = ",".join(filter(_is_handler, host.names(f"/proc/irq/{irq}")))
-        if name:
+        handlers = host.text(f"/sys/kernel/irq/{irq}/actions")
+        if handlers is None:  # before Linux 4.9, each handler has only a folder
+            handlers = ",".join(filter(_is_handler, host.names(f"/proc/irq/{irq}")))
+        if handlers:
             found[irq] = {
-                "name": name,
+                "name": handlers,
                 "affinity": host.text(f"/proc/irq/{irq}/smp_affinity_list"),
                 "effective": host.text(f"/proc/irq/{irq}/effective_affinity_list"),
                 **owners.get(irq, {}),

@@ -12,7 +12,6 @@ from narrows.collectors.series import Reading, Series, pack_cells
 from narrows.collectors.source import Source
 
 
-
 def table(keys: Sequence[object], fields: Sequence[str], words: Sequence[bytes]) -> Reading:
     return Reading(keys, fields, pack_cells(list(map(int, words))))
 

@@ -57,7 +57,9 @@ class ThreadSearch:
         with self._process_budget:
             after = self._processes = self._host.process_times(self._list(now))
             self._searched_at = now
-            moved = [(pid, used - before.get(pid, 0)) for pid, used in after.items() - before.items()]
+            moved = [
+                (pid, used - before.get(pid, 0)) for pid, used in after.items() - before.items()
+            ]
         found = []
         for pid, used in sorted(moved, key=lambda pair: -pair[1]):
             share = used / 1e9 / (now - since)

@@ -50,9 +50,9 @@ class Threads(Source):
         self._most = _LEAST_WATCHED + int(cpus * _WATCHED_PER_CPU)
         self._watched: dict[int, _Watched] = {}
         self._last_tick = self._last_read = 0.0
-        self._fields = ("run_ns", "user_ticks", "system_ticks", "last_cpu", "wait_ns")
+        self._fields = ["run_ns", "user_ticks", "system_ticks", "last_cpu", "wait_ns"]
         if not self._search.has_schedstat:
-            self._fields = self._fields[:-1]
+            self._fields.remove("wait_ns")
             why = "the kernel has no /proc/PID/schedstat"
             journal.not_measured("run-queue wait", why, "Use a kernel with CONFIG_SCHED_INFO.")
         self.series = [Series("threads", self._parse, levels=("last_cpu",))]
@@ -105,7 +105,7 @@ class Threads(Source):
         watched = self._watched
         found = {busy.tid: busy for busy in self._search.search(tick, shares)}
         chosen = [
-            found.pop(tid, None) or Busy(0.0, pid, tid, -1.0, 0, born=False)
+            found.pop(tid, Busy(0.0, pid, tid, -1.0, 0, born=False))
             for tid, pid in list(self.always.items())
             if tid not in watched
         ]

@@ -84,7 +84,9 @@ class RunBuilder:
             run.warn(f"{unusable} of the capture's records could not be used.")
         if notes.load:
             self._fill_load(run, notes.load.command, notes.load.at)
-        streams = {name: texts for name, texts in self._texts.items() if name.startswith("counters.")}
+        streams = {
+            name: texts for name, texts in self._texts.items() if name.startswith("counters.")
+        }
         read_counters(streams, run)
         return run
 
@@ -154,14 +156,14 @@ class RunBuilder:
         learnt = notes.learnt
         inventory.cgroups, inventory.qdiscs = learnt.cgroups, learnt.qdiscs
         inventory.threads = {
-            key: learnt.threads.get(key) or Thread() for key in run.frame("thread.cpu")
+            key: learnt.threads.get(key) or Thread() for key in run.frame("thread.cpu").columns
         }
         inventory.flows = self._named_flows(run)
 
     def _named_flows(self, run: Run) -> dict[str, Flow]:
         """Give each flow's series its addresses for a name, in place of the kernel's number."""
         notes, flows, names = self.notes, {}, {}
-        for key in map(str, run.frame("flow.send_buffer")):
+        for key in run.frame("flow.send_buffer").columns:
             flow = notes.learnt.flows.get(key)
             if flow is None:
                 continue
@@ -173,7 +175,9 @@ class RunBuilder:
             flows[names[key]] = flow
         for metric, table in run.tables.items():
             if metric.startswith("flow.") and metric != "flow.count":
-                table.values.columns = pd.Index([names.get(key, key) for key in table.values])
+                table.values.columns = pd.Index(
+                    [names.get(key, key) for key in table.values.columns]
+                )
         return flows
 
     def _fill_cost(self, run: Run) -> None:

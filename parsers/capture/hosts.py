@@ -17,7 +17,9 @@ def read_capture(path: str | os.PathLike[str], name: str | None = None) -> Run:
     reader = CaptureReader(name or os.fspath(path))
     run = run_from(reader, reader.read(path))
     if not run.tables and not any(peer.tables for peer in run.peers):
-        cause = "the capture holds no whole sample: it is cut off or damaged, or was stopped at once"
+        cause = (
+            "the capture holds no whole sample: it is cut off or damaged, or was stopped at once"
+        )
         raise InputError(reader.name, cause, "Copy it again in binary mode, or record for longer.")
     run.warnings[:0] = reader.warnings()
     return run

@@ -15,7 +15,11 @@ _LINK_COUNTERS = ("bytes", "packets", "drops", "errors")
 _LEAP_OVER_SPEED, _LEAP_OVER_MEDIAN = 2.5, 4.0
 _SMALLEST_FRAME_BYTES = 84  # with its preamble and gap
 _QUEUE_METRICS = {
-    **{f"{way}_{unit}": f"ring.{way}_{unit}" for way in ("rx", "tx") for unit in ("bytes", "packets")},
+    **{
+        f"{way}_{unit}": f"ring.{way}_{unit}"
+        for way in ("rx", "tx")
+        for unit in ("bytes", "packets")
+    },
     "rx_drops": "ring.rx_drops",
     "rx_overruns": "nic.rx_ring_drops",
     "tx_stops": "nic.tx_stops",

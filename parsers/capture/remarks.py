@@ -1,6 +1,7 @@
 """Warnings about what disturbed a recording."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _clock_steps(notes: Notes) -> Iterator[str]:
     if notes.start.started is None:
         return
     readings = [(0.0, notes.start.started), *((at, state.wall) for at, state in notes.states)]
-    for (then, wall_then), (now, wall_now) in zip(readings, readings[1:], strict=False):
+    for (then, wall_then), (now, wall_now) in pairwise(readings):
         step = (wall_now - wall_then) - (now - then)
         if abs(step) > _CLOCK_STEP_SECONDS + _MOST_SLEW * (now - then):
             yield (

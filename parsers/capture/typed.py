@@ -6,7 +6,7 @@ import re
 import types
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 Converter = Callable[[Any], Any]  # raises TypeError or ValueError
@@ -15,12 +15,12 @@ MOST_CPUS = 8192  # as Linux allows
 
 def build(kind: type[T], value: object) -> T:
     """Raises TypeError unless `value` is an object with the fields that have no default."""
-    built: T = _converter(kind)(value)
+    built: T = _converter(cast(Any, kind))(value)
     return built
 
 
 def build_each(kind: type[T], values: object) -> dict[str, T]:
-    built: dict[str, T] = _mapping(_converter(str), _converter(kind))(values)
+    built: dict[str, T] = _mapping(_text, _converter(cast(Any, kind)))(values)
     return built
 
 
