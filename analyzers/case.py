@@ -15,7 +15,7 @@ from narrows.analyzers.diagnosis import (
     Throughput,
     Verdict,
 )
-from narrows.analyzers.thresholds import FULL
+from narrows.analyzers.thresholds import BACKGROUND_PACKETS, FULL
 from narrows.analyzers.traffic import Traffic
 from narrows.analyzers.view import View
 from narrows.analyzers.workers import Worker
@@ -86,6 +86,17 @@ class Case:
 
     def clear(self, kind: Kind, why: str) -> None:
         self.ruled_out.append(RuledOut(kind, why))
+
+    @cached_property
+    def load_seen(self) -> bool:
+        """Whether anything shows that the host was under a load, and not just switched on."""
+        if self.view.run.load is not None:
+            return True
+        packets = sum(port.frames for port in self.ports)
+        from_ports = any(self.throughput.source.endswith(way) for way in (" rx", " tx"))
+        if self.ports and from_ports:
+            return packets >= BACKGROUND_PACKETS
+        return bool(self.throughput.value)
 
     @cached_property
     def occupied(self) -> "pd.Series[float]":

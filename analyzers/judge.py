@@ -38,7 +38,7 @@ def judge(case: Case) -> Verdict:
     if verdict.kind in CPU_KINDS:
         _explain_cpu_time(case, verdict)
     _check_steadiness(case, verdict)
-    if case.throughput.value is None and verdict.kind in CPU_KINDS:
+    if not case.load_seen and verdict.kind in CPU_KINDS:
         _at_most(verdict, "medium")
     if case.throughput.offered:
         value, offered = (

@@ -66,6 +66,8 @@ def no_suspect(case: Case) -> Verdict:
         else "the limit is in the load's own pacing, the path or the other end."
         if case.throughput.offered
         else "either the load asked for no more, or the limit is elsewhere."
+        if case.load_seen
+        else "it was hardly under load."
     )
     evidence = [*pointers, *_fullest_line(case), *case.doubts]
     if case.throughput.offered:

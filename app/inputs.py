@@ -20,6 +20,10 @@ def add_input_arguments(parser: argparse.ArgumentParser, nargs: str = "+") -> No
         metavar="INPUT",
         help="a capture, a tool's output, a transcript, a folder or an archive; - is stdin",
     )
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--window",
         type=_window,

@@ -60,7 +60,8 @@ def _accuse(case: Case, resource: Resource, unrelated: bool) -> bool:
         evidence.append("It had about one request at a time, so its latency sets the pace.")
     elif queue is not None:
         evidence.append(f"It had {queue:.0f} requests in flight on average.")
-    confidence: Confidence = "high" if stalled >= MOSTLY else "medium"
+    # With no load named, the tasks that wait may be a backup's.
+    confidence: Confidence = "high" if stalled >= MOSTLY and view.run.load else "medium"
     if unrelated:
         evidence.append("The load does no disk I/O of its own, so this may be other work.")
     case.suspect(

@@ -127,7 +127,7 @@ def _from_cpus(case: Case) -> None:
     case.suspect(
         Rank.THREAD,
         resource,
-        "medium" if case.throughput.value else "low",
+        "medium" if case.load_seen else "low",
         f"{'One thread fills' if len(full) == 1 else 'A few threads fill'} {where} while other "
         "CPUs have room.",
         [
