@@ -16,7 +16,7 @@ _IN_PATH = re.compile(r"/(?:class/net|net/bonding)/([\w.@-]+)")
 _DATED = re.compile(
     r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_.T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?!\d)"
 )
-_EPOCH = re.compile(r"(?<![\d.])1[4-9]\d{8}(?!\d)")
+_EPOCH = re.compile(r"(?<!\d)1[4-9]\d{8}(?!\d)")
 _KERNEL_FILE = re.compile(r"(?:^|/)((?:proc|sys/(?:class|fs|devices))/[^.]+(?:\.stat|\.\d+)?)$")
 _NAMED_FOR_COMMAND = re.compile(r"([a-z][\w.-]*?)((?:[_ ]-{1,2}[A-Za-z].*?))(?:\.(?:txt|out|log))?")
 

@@ -7,6 +7,7 @@ from narrows.model.inventory import Inventory
 from narrows.model.run import Run
 from narrows.model.table import Window
 from narrows.parsers.drivers import tie_irqs
+from narrows.parsers.merge.ceilings import drop_impossible_rates
 from narrows.parsers.merge.choose import choose_tables
 from narrows.parsers.merge.devices import name_by_adapter, name_unnamed_nic
 from narrows.parsers.merge.inventory import merge_inventory
@@ -45,6 +46,7 @@ def merge_readings(
     if chosen:
         run.load = chosen[0]
     found = [series for series in found if _of_this_load(series, chosen[1] if chosen else None)]
+    captured = set(run.tables)
     run.tables = choose_tables(found, run.tables, run.warn)
     profiles = [run.profile, *(source.reading.profile for source in sources)]
     run.profile = merge_profiles([profile for profile in profiles if profile], run.warn)
@@ -55,6 +57,7 @@ def merge_readings(
     hosts = (source.host for source in sources if source.host)
     run.inventory.hostname = run.inventory.hostname or next(hosts, None)
     tie_irqs(run.inventory)
+    drop_impossible_rates(run, set(run.tables) - captured)
     return run
 
 

@@ -33,7 +33,7 @@ def _table(series: Series) -> Table:
 
 
 def _rank(series: Series) -> tuple[int, bool, bool, int, int]:
-    """True rates, then known lengths and a known time, then detail across instances, then detail in time."""
+    """True rates, then known lengths and times, then detail by instance, then in time."""
     rows, instances = series.values.shape
     known = not np.isnan(series.seconds).any()
     return _BASIS_RANK[series.basis], known, series.aligned, instances, rows

@@ -156,7 +156,7 @@ def irq(view: View) -> Screen:
         return known.device or (known.name if key.isdecimal() else key) or key
 
     by_device = seen.assign(device=seen["irq"].map(device)).groupby(["device", "cpu"])["count"]
-    grid = by_device.sum().unstack(fill_value=0.0) if len(seen) else pd.DataFrame()
+    grid = by_device.sum().unstack(fill_value=0) if len(seen) else pd.DataFrame()
     columns = ["device", "total", *(f"cpu{cpu}" for cpu in grid.columns)]
     screen = Screen("Interrupts a second, by device and CPU", columns)
     screen.column_weights = [_ALWAYS, _ALWAYS, *grid.sum()]

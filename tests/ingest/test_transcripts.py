@@ -1,0 +1,219 @@
+import textwrap
+
+import pytest
+from support.ingest import (
+    NOON,
+    date,
+    figures,
+    interrupts,
+    load_text,
+    mpstat,
+    ring_rates,
+    skipped,
+    stats,
+    transcript,
+)
+from support.places import SAMPLES
+
+from narrows.model.errors import InputError
+from narrows.parsers.load import load_inputs
+
+RATES = ("timed", [1000, 3000])
+TOTALS = ("untimed", [10000, 30000])
+
+
+def test_a_transcript_gives_rates_on_one_timeline(tmp_path):
+    run = load_text(tmp_path, transcript())
+    assert ring_rates(run) == RATES
+    assert run.tables["irq.count"].mean()["41/1"] == 300
+    assert list(run.frame("cpu.user").index) == [5, 10]
+    assert (run.started, run.span, run.inventory.hostname) == (NOON, (0, 10), "db1")
+    assert (run.inventory.irqs["41"].device, run.inventory.irqs["41"].ring) == ("eth0", 1)
+    assert (run.warnings, run.provenance) == ([], "recorded")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "root@db1:~# ",
+        "root@db1:~#",
+        "me@db1:/var/tmp$ sudo ",
+        "me@db1 ~ % ",
+        "me@db1:~> sudo -u root /usr/sbin/",
+        "(venv) [me@db1 src]$ LC_ALL=C ",
+        "[12:00:01] root@db1 [ ~ ]# ",
+        "db1:~ # ",
+        "db1# ",
+        "-bash-4.2$ ",
+        "# ",
+        "$ ",
+        "% ",
+        "+ ",
+        "❯ ",
+        "➜  ~ ",
+        "└─$ ",
+        "### ",
+        "$ ssh -p 22 root@db1 ",
+        "# ip netns exec blue ",
+    ],
+)
+def test_prompts(tmp_path, prompt):
+    assert figures(load_text(tmp_path, transcript(prompt))) == figures(load_text(tmp_path, transcript()))
+
+
+def quoted(text, mark):
+    return "".join(mark + line for line in text.splitlines(keepends=True))
+
+
+def coloured(text):
+    prompt = "\x1b[?2004h\x1b]0;root@db1\x07\x1b[01;32m[root@db1\x1b[00m ~]# "
+    return text.replace("[root@db1 ~]# ", prompt).replace("eth0\n", "ethh\b\x1b[K0\r\n\x1b[?2004l\r")
+
+
+ARRIVALS = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "double-spaced": lambda text: text.replace("\n", "\n\n"),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-be without a mark": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "latin-1": lambda text: ("Grüße\n" + text).encode("latin-1"),
+    "colours and editing": coloured,
+    "quoted": lambda text: "On Tuesday you wrote:\n" + quoted(text, "> ") + "\nThanks\n",
+    "quoted twice": lambda text: quoted(text, ">> "),
+    "fenced": lambda text: f"It is slow:\n```console\n{text}```\nAny idea? eth9 is idle.\n",
+    "jira": lambda text: f"{{noformat}}\n{text}{{noformat}}\n",
+    "indented": lambda text: textwrap.indent(text, "    "),
+    "hard spaces": lambda text: text.replace("  ", "\u00a0 "),
+    "ends in nuls": lambda text: text + "\0" * 300,
+}
+
+
+@pytest.mark.parametrize("form", ARRIVALS)
+def test_text_as_it_really_arrives(tmp_path, form):
+    arrived = load_text(tmp_path, ARRIVALS[form](transcript()))
+    assert figures(arrived) == figures(load_text(tmp_path, transcript()))
+    assert arrived.warnings == []
+
+
+def headless(text):
+    return text.partition("\n")[2]
+
+
+S0, S5, S10 = stats(0), stats(5), stats(10)
+DATED = {
+    "dates after": f"$ ethtool -S eth0\n{S0}$ date\n{date(0)}$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
+    "dates outside": f"$ date\n{date(0)}$ ethtool -S eth0\n{S0}$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
+    "one line": "$ date; ethtool -S eth0; sleep 3; date && ethtool -S eth0\n"
+    f"{date(0)}{S0}{date(10)}{S10}",
+    "epoch": f"$ date +%s; ethtool -S eth0\n{NOON}\n{S0}$ date +%s; ethtool -S eth0\n{NOON + 10}\n{S10}",
+    "across midnight": f"$ date +%T; ethtool -S eth0\n23:59:55\n{S0}"
+    f"$ date +%T; ethtool -S eth0\n00:00:05\n{S10}",
+    "while": "$ while true; do date; ethtool -S eth0; sleep 5; done\n"
+    f"{date(0)}{S0}{date(5)}{S5}{date(10)}{S10}^C\n",
+    "loop over lines": "$ for i in 1 2\n> do\n> date\n> ethtool -S eth0\n> sleep 10\n> done\n"
+    f"{date(0)}{S0}{date(10)}{S10}",
+    "variable": f"$ IF=eth0\n$ date; ethtool -S $IF\n{date(0)}{S0}"
+    f'$ date; ethtool -S "${{IF}}"\n{date(10)}{S10}',
+    "piped": "$ date; ethtool -S eth0 | grep rx_; sleep 10; date; ethtool -S eth0 | grep rx_\n"
+    f"{date(0)}{headless(S0)}{date(10)}{headless(S10)}",
+    "sh -c": "$ sudo sh -c 'date; ethtool -S eth0; sleep 10; date; ethtool -S eth0'\n"
+    f"[sudo] password for me:\n{date(0)}{S0}{date(10)}{S10}",
+    "no prompts": f"eth0 before\n{date(0)}{S0}\n{date(10)}eth0 after\n{S10}",
+    "headings": f"=== date ===\n{date(0)}=== ethtool -S eth0 ===\n{S0}"
+    f"=== date ===\n{date(10)}=== ethtool -S eth0 ===\n{S10}",
+}
+
+
+@pytest.mark.parametrize("form", DATED)
+def test_date_lines_give_the_time(tmp_path, form):
+    run = load_text(tmp_path, DATED[form])
+    assert ring_rates(run) == RATES
+    assert run.warnings == []
+
+
+SLEPT = {
+    "one line": f"$ ethtool -S eth0; sleep 10; ethtool -S eth0\n{S0}{S10}",
+    "own prompt": f"$ ethtool -S eth0\n{S0}$ sleep 10\n$ ethtool -S eth0\n{S10}",
+    "counted loop": f"$ for i in $(seq 3); do ethtool -S eth0; sleep 5; done\n{S0}{S5}{S10}",
+    "piped": "$ ethtool -S eth0 | grep rx; sleep 10; ethtool -S eth0 | grep rx\n"
+    f"{headless(S0)}{headless(S10)}",
+    "a tool between": f"$ ethtool -S eth0; mpstat -P ALL 5 2; ethtool -S eth0\n{S0}{mpstat()}{S10}",
+}
+
+
+@pytest.mark.parametrize("form", SLEPT)
+def test_sleep_gives_the_time_with_a_warning(tmp_path, form):
+    run = load_text(tmp_path, SLEPT[form])
+    assert ring_rates(run) == RATES
+    assert "worked out from the commands" in run.warnings[0]
+    assert ring_rates(load_text(tmp_path, SLEPT[form], elapsed=20)) == ("timed", [500, 1500])
+
+
+UNDATED = {
+    "typed twice": f"$ ethtool -S eth0\n{S0}$ ethtool -S eth0\n{S10}",
+    "one date": f"$ date\n{date(0)}$ ethtool -S eth0\n{S0}$ ethtool -S eth0\n{S10}",
+    "a pause after a tool": f"$ ethtool -S eth0\n{S0}$ mpstat -P ALL 5 2\n{mpstat()}"
+    f"$ ethtool -S eth0\n{S10}",
+    "a script of unknown length": f"$ date\n{date(0)}$ ./load.sh\n$ ethtool -S eth0\n{S0}"
+    f"$ date\n{date(30)}$ ./load.sh\n$ ethtool -S eth0\n{S10}",
+    "prose": f"Output of `ethtool -S eth0`:\n\n```\n{S0}```\nLater, `ethtool -S eth0`:\n```\n{S10}```\n",
+}
+
+
+@pytest.mark.parametrize("form", UNDATED)
+def test_no_time_is_invented(tmp_path, form):
+    assert ring_rates(load_text(tmp_path, UNDATED[form])) == TOTALS
+    assert ring_rates(load_text(tmp_path, UNDATED[form], elapsed=10)) == RATES
+
+
+def test_a_loop_over_interfaces_keeps_them_apart(tmp_path):
+    line = "$ date; for n in eth0 eth1; do ethtool -S $n; done\n"
+    run = load_text(tmp_path, f"{line}{date(0)}{S0}{S0}{line}{date(10)}{S10}{S5}")
+    assert ring_rates(run) == RATES
+    assert ring_rates(run, "eth1") == ("timed", [500, 1500])
+
+
+def test_one_cat_of_several_files(tmp_path):
+    line = "$ date; cat /proc/interrupts /proc/net/softnet_stat\n"
+    zeros = " 00000000" * 9
+
+    def softnet(second):
+        return f"{70 * (second + 1):08x}{zeros}\n{90 * (second + 1):08x}{zeros}\n"
+
+    run = load_text(tmp_path, "".join(line + date(s) + interrupts(s) + softnet(s) for s in (0, 10)))
+    assert run.tables["softnet.processed"].mean().to_dict() == {"0": 70, "1": 90}
+    assert run.tables["irq.count"].mean()["40/0"] == 100
+
+
+def test_several_tools_pasted_without_prompts(tmp_path):
+    text = date(0) + S0 + interrupts(0) + mpstat() + date(10) + S10 + interrupts(10)
+    run = load_text(tmp_path, text)
+    assert figures(run) == figures(load_text(tmp_path, transcript()))
+    assert "taken to be eth0" in run.warnings[0]
+
+
+def test_a_tool_in_local_time_meets_date_in_another_zone(tmp_path):
+    text = transcript().replace(" UTC ", " JST ")
+    run = load_text(tmp_path, text)
+    assert (run.started, run.span, run.warnings) == (NOON - 9 * 3600, (0, 10), [])
+
+
+def test_a_failed_command_is_listed_with_its_complaint(tmp_path):
+    run = load_text(tmp_path, transcript() + "[root@db1 ~]# pcm\n-bash: pcm: command not found\n")
+    assert skipped(run) == {"input.txt (pcm)": "the command failed: -bash: pcm: command not found"}
+
+
+def test_commands_without_output_are_refused(tmp_path):
+    with pytest.raises(InputError, match="commands but none of their output"):
+        load_text(tmp_path, "$ date\n$ ethtool -S eth0\n$ mpstat 1 2\n")
+
+
+@pytest.mark.parametrize("path", sorted((SAMPLES / "transcripts").glob("*.txt")), ids=lambda p: p.stem)
+def test_the_constructed_samples_say_so(path):
+    run = load_inputs([path])
+    assert run.provenance == "reconstructed"
+    assert "made up" in run.provenance_note
+    assert {table.provenance for table in run.tables.values()} == {"reconstructed"}
+    assert (run.span, skipped(run), run.warnings) == ((0, 10), {}, [])
