@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-# For output that does not name its interface. Merging renames it where only one NIC can be meant.
-UNNAMED_NIC = "unnamed"
+from narrows.model.inventory import UNNAMED_NIC
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,7 @@ class Gathered:
             from narrows.parsers.capture import read_capture
 
             with binary.on_disk(found) as path:
-                run = read_capture(path)
-            run.warnings = [warning.replace(str(path), found.name) for warning in run.warnings]
+                run = read_capture(path, found.name)
             self.captures.append((found.name, run))
         elif found.head.startswith(b"PAR1") or _EXPORTED.match(decoding.decode(found.head)):
             from narrows.parsers.exported import read_exported

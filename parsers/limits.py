@@ -37,3 +37,12 @@ def too_many(subject: str, what: str, limit: int) -> LimitError:
         f"it holds more than {limit:,} {what}, which is the limit",
         "Pass only the files, or the part of the file, that cover the run.",
     )
+
+
+def check_expansion(subject: str, packed: int, unpacked: int) -> None:
+    if unpacked > FREE_EXPANSION + EXPANSION * packed:
+        raise LimitError(
+            subject,
+            f"it unpacks to over {EXPANSION} times its size, which is the limit",
+            "If it really holds tools' output, unpack it yourself and pass the files.",
+        )

@@ -41,6 +41,14 @@ def load_inputs(
         for found in walker.walk(path):
             gathered.take(found, isinstance(found, PlainFile) and found.name in named)
     gathered.facts += given
+    run = gathered_run(gathered, elapsed, named)
+    if run is None:
+        raise _nothing_usable(named, gathered)
+    finish_run(run, gathered)
+    return run
+
+
+def gathered_run(gathered: Gathered, elapsed: float | None, named: Sequence[str]) -> Run | None:
     run = _captured_run(gathered)
     if gathered.parts:
         # Imported here so that a lone capture does not pay for every text format.
@@ -48,9 +56,6 @@ def load_inputs(
 
         stated = (one.stated.elapsed for one in reversed(gathered.facts))
         run = read_text(gathered, run, elapsed or next(filter(None, stated), None), named)
-    if run is None:
-        raise _nothing_usable(named, gathered)
-    _finish(run, gathered)
     return run
 
 
@@ -97,7 +102,7 @@ def _nothing_usable(named: list[str], gathered: Gathered) -> InputError:
     return InputError(subject, f"nothing in it can be used ({listed})", problems[0].cure)
 
 
-def _finish(run: Run, gathered: Gathered) -> None:
+def finish_run(run: Run, gathered: Gathered) -> None:
     marks = list(gathered.marks)
     for facts in gathered.facts:
         facts.apply(run)

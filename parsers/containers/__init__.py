@@ -101,7 +101,7 @@ class Walker:
         try:
             if opener := decompressor(head):
                 self._check_depth(name, depth)
-                with self.spool.copy(opener(file), name) as unpacked:
+                with self.spool.copy(opener(file), name, source=file) as unpacked:
                     # A compressed tar is one level, but compression alone must end somewhere too.
                     is_tar = _is_tar(unpacked.read(HEAD_BYTES))
                     yield from self._file(name, unpacked, hint, depth + (not is_tar))
@@ -110,7 +110,7 @@ class Walker:
                 entries = tar_entries(file, lambda: self.warn(warning))
                 yield from self._container(name, entries, depth + 1)
             elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                yield from self._container(name, zip_entries(file), depth + 1)
+                yield from self._container(name, zip_entries(name, file), depth + 1)
             else:
                 yield PlainFile(name, file, head, size, hint, path)
         except LimitError:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from narrows.parsers import limits
 from narrows.parsers.containers.entry import Entry
 
 _SPECIAL = "a device, pipe or socket"
@@ -81,12 +82,13 @@ def tar_entries(file: IO[bytes], damaged: Callable[[], None]) -> Iterator[Entry]
         damaged()
 
 
-def zip_entries(file: IO[bytes]) -> Iterator[Entry]:
+def zip_entries(subject: str, file: IO[bytes]) -> Iterator[Entry]:
     archive = zipfile.ZipFile(file)
     for member in archive.infolist():
         name = posixpath.normpath(member.filename.replace("\\", "/")).lstrip("/")
         if member.filename.endswith(("/", "\\")):
             continue
+        limits.check_expansion(subject, member.compress_size, member.file_size)
         if member.flag_bits & 1:
             yield Entry(name, problem="it is encrypted; unpack the zip with its password first")
         elif stat.S_ISLNK(member.external_attr >> 16):

@@ -50,20 +50,19 @@ class Spool:
         self.unpacked += count
         if self.unpacked > limits.UNPACKED_BYTES:
             raise limits.too_large(subject, "its unpacked size", limits.UNPACKED_BYTES)
-        if self.unpacked > limits.FREE_EXPANSION + limits.EXPANSION * self.packed:
-            raise LimitError(
-                subject,
-                f"it unpacks to over {limits.EXPANSION} times its size, which is the limit",
-                "If it really holds tools' output, unpack it yourself and pass the files.",
-            )
+        limits.check_expansion(subject, self.packed, self.unpacked)
 
     @contextmanager
-    def copy(self, stream: Any, subject: str, packed: bool = False) -> Iterator[IO[bytes]]:
-        """`packed` is for a pipe: its bytes are the user's own, not unpacked from anything."""
+    def copy(
+        self, stream: Any, subject: str, packed: bool = False, source: IO[bytes] | None = None
+    ) -> Iterator[IO[bytes]]:
+        """`packed` is for a pipe, whose bytes are the user's own. `stream` may unpack `source`."""
         with tempfile.TemporaryFile() as file:
             while chunk := self._next_chunk(stream, subject, file.tell()):
                 self.packed += len(chunk) if packed else 0
                 self.charge(len(chunk), subject)
+                if source:
+                    limits.check_expansion(subject, source.tell(), file.tell())
                 try:
                     file.write(chunk)
                     file.flush()

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from narrows.model.inventory import Inventory
+from narrows.model.inventory import UNNAMED_NIC, Inventory
 from narrows.model.metrics import METRICS
-from narrows.parsers.document import UNNAMED_NIC
 from narrows.parsers.merge.inventory import fill
 from narrows.parsers.merge.snapshots import Warn
 from narrows.parsers.merge.source import Source
