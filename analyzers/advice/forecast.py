@@ -74,7 +74,7 @@ def headroom(resource: Resource) -> Span | None:
     if not resource.scales or not used or not 0 < used < math.inf:
         return None
     times = max(1 / used, 1.0)
-    if resource.kind in CPU_KINDS:
+    if resource.kind in (*CPU_KINDS, "cpu-contention", "cpu-quota"):
         return Span(times**_CPU_POWERS.low, times**_CPU_POWERS.high)
     doubt = _MODELLED if resource.modelled else _DEVICE
     return Span(max(times * doubt.low, 1.0), times * doubt.high)

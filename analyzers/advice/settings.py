@@ -24,6 +24,7 @@ _SYSCTL = (
 _LINK_FILE = "Put it in the interface's systemd .link file or its NetworkManager profile."
 _AT_LINK_UP = "Run the commands from a unit that starts after the interface is up."
 _QUOTA = "Set CPUQuota= in the service's unit, or the container's CPU limit."
+_SHAPER = "Change the rate in whatever installs the qdisc."
 _AT_BOOT = "It is read at each boot."
 
 
@@ -76,7 +77,14 @@ FORMS = {
         (_NIC, _HANDLE),
         r"rate \d+bit burst \d+ limit \d+",
         "tc -raw qdisc show dev {0}",
-        "Change the rate in whatever installs the qdisc.",
+        _SHAPER,
+    ),
+    "htb": Form(
+        "tc class change dev {0} classid {1} htb {value}",
+        (_NIC, _HANDLE),
+        r"rate \d+bit ceil \d+bit burst \d+ cburst \d+ quantum \d+ prio \d",
+        "tc -d class show dev {0}",
+        _SHAPER,
     ),
     "rps": _queue("rx-{1}/rps_cpus", _CPU_MASK),
     "rfs": _queue("rx-{1}/rps_flow_cnt", _NUMBER),

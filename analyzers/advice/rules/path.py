@@ -9,12 +9,30 @@ from narrows.analyzers.advice.rule import MARGIN, Fix, rule
 from narrows.analyzers.advice.settings import change
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import DROPS_CERTAIN
+from narrows.model.inventory import Qdisc
 from narrows.model.units import percent, quantity
 
 _BLIND_REACH = 4
+# The parameters that grow with the rate, and those that stay.
+_SHAPERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "tbf": (("rate", "burst", "limit"), ()),
+    "htb": (("rate", "ceil", "burst", "cburst"), ("quantum", "prio")),
+}
 _LOSS_BASED = ("cubic", "reno", "bic", "htcp")
 _CONGESTION = "net.ipv4.tcp_congestion_control"
 _RETRANSMITS = "Retransmits, in `ss -ti` or `nstat TcpRetransSegs`."
+
+
+def _shaping(qdisc: Qdisc, times: int) -> str | None:
+    """All of its parameters at a multiple of its rate, since a change resets any left out."""
+    options = {"rate": qdisc.rate or 0, **qdisc.options}
+    scaled, kept = _SHAPERS.get(qdisc.kind, ((), ()))
+    if not scaled or "peakrate" in options or any(key not in options for key in (*scaled, *kept)):
+        return None
+    words = [
+        f"{key} {options[key] * times:.0f}{'bit' * (key in ('rate', 'ceil'))}" for key in scaled
+    ]
+    return " ".join([*words, *(f"{key} {options[key]:.0f}" for key in kept)])
 
 
 @rule(
@@ -39,14 +57,9 @@ def qdisc_rate(case: Case) -> Fix | None:
         assumes="Nothing further along the path shapes the traffic.",
         nics=(qdisc.nic,),
     )
-    burst, limit = qdisc.options.get("burst"), qdisc.options.get("limit")
-    # A change sets every parameter, so one with a peak rate is left to its owner.
-    if qdisc.kind == "tbf" and qdisc.rate and burst and limit and not qdisc.options.get("peakrate"):
-        old, new = (
-            f"rate {qdisc.rate * by:.0f}bit burst {burst * by:.0f} limit {limit * by:.0f}"
-            for by in (1, times)
-        )
-        fix.changes = [change("tbf", qdisc.nic, qdisc.handle, old=old, new=new)]
+    old, new = _shaping(qdisc, 1), _shaping(qdisc, times)
+    if old and new:
+        fix.changes = [change(qdisc.kind, qdisc.nic, qdisc.handle, old=old, new=new)]
     else:
         fix.steps = [
             f"Read its parameters with `tc -d qdisc show` and `tc class show`, and raise the rate "
