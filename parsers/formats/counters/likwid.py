@@ -1,0 +1,144 @@
+"""likwid-perfctr's tables, drawn or as CSV. A socket's counts stand under one of its CPUs."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from narrows.model.metrics import ALL
+from narrows.parsers import delimited
+from narrows.parsers.document import Document
+from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.numbers import decimal
+from narrows.parsers.reading import Format, Reading
+
+_SIGN = re.compile(r"Runtime \(RDTSC\) \[s\]|\bEvent *[|,] *Counter *[|,]")
+_CPU = re.compile(r"(?:HWThread|Core|core) (\d{1,5})")
+_CORE_EVENTS = {
+    "INSTR_RETIRED_ANY": "instructions",
+    "RETIRED_INSTRUCTIONS": "instructions",
+    "INST_RETIRED": "instructions",
+    "CPU_CLK_UNHALTED_CORE": "cycles",
+    "CPU_CLOCKS_UNHALTED": "cycles",
+    "CPU_CYCLES": "cycles",
+}
+_UNCORE_EVENTS = {
+    "CAS_COUNT_RD": "dram_reads",
+    "CAS_COUNT_WR": "dram_writes",
+    "CAS_COUNT_SCH0_RD": "dram_reads",
+    "CAS_COUNT_SCH1_RD": "dram_reads",
+    "CAS_COUNT_SCH0_WR": "dram_writes",
+    "CAS_COUNT_SCH1_WR": "dram_writes",
+    "CAS_CMD_RD": "dram_reads",
+    "CAS_CMD_WR": "dram_writes",
+    "TXL_FLITS_G0_DATA": "qpi_data",
+    "TXL_FLITS_G0_NON_DATA": "qpi_other",
+    "TXL_FLITS_ALL_DATA": "upi_data",
+    "TXL_FLITS_NON_DATA": "upi_other",
+}
+_BANDWIDTH = re.compile(r"Memory (?:(read|write)(?:back)? )?bandwidth \[MBytes/s\]")
+
+
+@dataclass
+class _Group:
+    """One measurement: rows by name, each with its cells by column."""
+
+    events: dict[tuple[str, str], dict[str, float | None]] = field(default_factory=dict)
+    metrics: dict[str, dict[str, float | None]] = field(default_factory=dict)
+
+
+def _recognises(document: Document) -> bool:
+    return _SIGN.search(document.text[:200_000]) is not None
+
+
+def _groups(text: str) -> list[_Group]:
+    groups, header = [_Group()], ["", ""]
+    for line in text.split("\n"):
+        cells = delimited.cells(line.strip().strip("|"), "|" if "|" in line else ",")
+        if cells[:2] == ["Event", "Counter"] or cells[:1] == ["Metric"]:
+            header = cells
+            if cells[0] == "Event" and groups[-1].metrics:
+                groups.append(_Group())
+        elif len(cells) == len(header):
+            name, row = (
+                cells[0].removesuffix(" STAT"),
+                dict(zip(header, map(decimal, cells), strict=True)),
+            )
+            if header[0] == "Event":
+                groups[-1].events.setdefault((name, cells[1]), {}).update(row)
+            elif header[0] == "Metric":
+                groups[-1].metrics.setdefault(name, {}).update(row)
+    return groups
+
+
+def _by_cpu(row: dict[str, float | None]) -> dict[str, float | None]:
+    return {cpu[1]: value for column, value in row.items() if (cpu := _CPU.fullmatch(column))}
+
+
+def _parse(document: Document) -> Reading:
+    sheet = Sheet(document.name)
+    if model := re.search(r"CPU name:[\t ,]*([^\n,]+)", document.text[:200_000]):
+        sheet.inventory.cpu_model = model[1].strip()
+    groups = _groups(document.text)
+    for group in groups:
+        runtime = group.metrics.get("Runtime (RDTSC) [s]", {})
+        lengths = [value for value in (*_by_cpu(runtime).values(), runtime.get("Max")) if value]
+        sheet.begin(seconds=max(lengths, default=None))
+        _add_cores(sheet, group)
+        _add_uncore(sheet, group)
+    if len(groups) > 1:
+        sheet.warn(f"its {len(groups)} groups or regions are read as one series.")
+    return sheet.reading()
+
+
+def _add_cores(sheet: Sheet, group: _Group) -> None:
+    rows = {
+        _CORE_EVENTS[name]: row for (name, _), row in group.events.items() if name in _CORE_EVENTS
+    }
+    for role, row in rows.items():
+        for cpu, value in (_by_cpu(row) or {ALL: row.get("Sum")}).items():
+            sheet.count(role, cpu, value, set(rows))
+    clock = group.metrics.get("Clock [MHz]", {})
+    for cpu, value in (_by_cpu(clock) or {ALL: clock.get("Avg")}).items():
+        sheet.rate("cpu.hz", cpu, value, 1e6)
+
+
+def _add_uncore(sheet: Sheet, group: _Group) -> None:
+    events = [
+        (_UNCORE_EVENTS[name], unit[1], row)
+        for (name, counter), row in group.events.items()
+        if name in _UNCORE_EVENTS and (unit := re.fullmatch(r"[A-Z]+(\d+)C\d", counter))
+    ]
+    bandwidths = {
+        f"memory.{match[1] or 'total'}_bytes": row
+        for name, row in group.metrics.items()
+        if (match := _BANDWIDTH.fullmatch(name))
+    }
+    if "memory.write_bytes" in bandwidths:
+        bandwidths.pop("memory.total_bytes", None)
+    rows = [*(row for _, _, row in events), *bandwidths.values()]
+    readers = {cpu for row in rows for cpu, value in _by_cpu(row).items() if value}
+    sockets = {cpu: str(rank) for rank, cpu in enumerate(sorted(readers, key=int))}
+    counted = {role for role, _, _ in events}
+    for role, number, row in events:
+        for cpu, socket in sockets.items():
+            sheet.count(role, f"{socket}/{number}", _by_cpu(row).get(cpu), counted)
+        if not sockets and not (bandwidths and role.startswith("dram")):
+            sheet.count(role, f"{ALL}/{number}", row.get("Sum"), counted)
+    if not (sockets and "dram_reads" in counted):
+        for metric, row in bandwidths.items():
+            values = [_by_cpu(row).get(cpu) for cpu in sockets] or _from_summary(sheet, row)
+            for index, value in enumerate(values):
+                sheet.rate(metric, f"{index}/{ALL}", value, 1e6)
+
+
+def _from_summary(sheet: Sheet, row: dict[str, float | None]) -> list[float | None]:
+    """The busiest socket, and the fewest others that make up the sum."""
+    total, busiest = row.get("Sum"), row.get("Max")
+    if not total or not busiest or not 1 <= total / busiest <= 64:
+        return []
+    sheet.warn("only its STAT tables are there, so the busiest socket is called socket 0.")
+    others = math.ceil(total / busiest - 1.001)
+    return [busiest, *((total - busiest) / others for _ in range(others))]
+
+
+FORMAT = Format("LIKWID", "Counters", "likwid-perfctr -g MEM", _recognises, _parse)

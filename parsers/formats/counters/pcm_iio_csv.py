@@ -1,0 +1,74 @@
+"""`pcm-iio -csv`: bytes per second through each part of each I/O stack."""
+
+import re
+
+from narrows.parsers import delimited
+from narrows.parsers.clock import day_start, time_of_day
+from narrows.parsers.document import Document
+from narrows.parsers.formats.counters import pcm_common as pcm
+from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.reading import Format, Reading
+
+_HEADER = re.compile(r"Name\W{1,3}Part\W{1,3}IB write")
+# Inbound (IB) is what a device asks for: its read is payload that travels to it.
+DIRECTIONS = {
+    "IB write": "pcie.to_host_bytes",
+    "OB read": "pcie.to_host_bytes",
+    "IB read": "pcie.to_device_bytes",
+    "OB write": "pcie.to_device_bytes",
+}
+# PCM prints this for a part that it found no port on.
+_NO_PORT = "00:00.0"
+
+
+def _recognises(document: Document) -> bool:
+    return _HEADER.search(document.text[:100_000]) is not None
+
+
+def stack_name(title: str) -> str:
+    number = re.search(r"Stack +(\d+)", title)
+    return f"stack{number[1]}" if number else re.sub(r"\W+", "-", title.strip())
+
+
+def sheet_of(document: Document, seconds: float | None) -> Sheet:
+    sheet = pcm.new_sheet(document)
+    names: list[str] = []
+    owners: dict[str, str] = {}  # PCM omits the PCI domain, so two ports can share an address
+    seen: set[str] = set()
+    for cells in delimited.rows(document.text):
+        if "Part" in cells and "Socket" in cells:
+            names = [cell.removesuffix(" (bytes)") for cell in cells]
+            continue
+        row = dict(zip(names, cells, strict=False))
+        part = re.match(r"Part(\d+)", row.get("Part", ""))
+        socket = re.fullmatch(r"Socket(\d{1,3})", row.get("Socket", ""))
+        if not (part and socket and row.keys() >= {"Name", *DIRECTIONS}):
+            continue
+        key = f"socket{socket[1]}/{stack_name(row['Name'])}/{part[1]}"
+        if key in seen or not seen:
+            _begin(sheet, row, seconds)
+            seen = set()
+        seen.add(key)
+        port = row.get("Root Port", "")
+        named = re.fullmatch(r"(?:\w{4}:)?\w\w:\w\w\.\d", port) and port != _NO_PORT
+        if named and owners.setdefault(port, key) == key:
+            key = port if port.count(":") == 2 else f"0000:{port}"
+        for name, metric in DIRECTIONS.items():
+            sheet.rate(metric, key, pcm.figure(row[name]))
+    return sheet
+
+
+def _begin(sheet: Sheet, row: dict[str, str], seconds: float | None) -> None:
+    day, time = day_start(row.get("Date", "")), time_of_day(row.get("Time", ""))
+    if day is None or time is None:
+        sheet.begin(seconds=seconds)
+    else:
+        sheet.clock = "wall"
+        sheet.begin(day + time, seconds)
+
+
+def _parse(document: Document) -> Reading:
+    return sheet_of(document, pcm.delay(document, default=3.0)).reading()
+
+
+FORMAT = Format("pcm-iio CSV", "Counters", "pcm-iio 1 -root-port -csv=FILE", _recognises, _parse)

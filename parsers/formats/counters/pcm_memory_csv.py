@@ -1,0 +1,35 @@
+"""`pcm-memory -csv`: MB/s for each channel. An empty cell is a channel with no DIMM."""
+
+import re
+
+from narrows.model.metrics import ALL
+from narrows.parsers.document import Document
+from narrows.parsers.formats.counters import pcm_common as pcm
+from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.reading import Format, Reading
+
+_HEADER = re.compile(r"Date\W{1,3}Time\W{1,3}(?:Ch\d+Read|Mem Read \(MB/s\))")
+_NAME = re.compile(r"(?:Ch(\d{1,3})|Mem )(Read|Write)(?: \(MB/s\))?")
+
+
+def _recognises(document: Document) -> bool:
+    return _HEADER.search(document.text[:100_000]) is not None
+
+
+def sheet_of(document: Document, seconds: float | None) -> Sheet:
+    sheet = pcm.new_sheet(document)
+    for groups in pcm.wide_rows(document, sheet, seconds):
+        for group, fields in groups.items():
+            socket = re.fullmatch(r"SKT(\d{1,3})", group)
+            for name, value in fields.items():
+                if socket and (column := _NAME.fullmatch(name)):
+                    instance = f"{socket[1]}/{column[1] or ALL}"
+                    sheet.rate(f"memory.{column[2].lower()}_bytes", instance, value, 1e6)
+    return sheet
+
+
+def _parse(document: Document) -> Reading:
+    return sheet_of(document, pcm.delay(document)).reading()
+
+
+FORMAT = Format("pcm-memory CSV", "Counters", "pcm-memory 1 -csv=FILE", _recognises, _parse)

@@ -1,0 +1,116 @@
+"""`perf report --stdio` and `perf top --stdio`, with or without call graphs."""
+
+import re
+from dataclasses import dataclass, field
+
+from narrows.model.workload import Hotspot, Profile
+from narrows.parsers.document import Document
+from narrows.parsers.formats.counters.call_graph import call_paths
+from narrows.parsers.numbers import decimal
+from narrows.parsers.reading import Format, Reading
+
+_PERCENT = r"\d{1,3}[.,]\d\d"
+_ROW = re.compile(
+    rf"^[ +-]{{0,12}}((?:{_PERCENT}% +){{1,8}})[^\n]{{0,400}}?\[([k.guH])\] +(\S[^\n]*)",
+    re.MULTILINE,
+)
+_EVENT = re.compile(r"Samples: *(\d{1,12})([KMG]?) +of events? '([^']*)'")
+_TIME_EVENTS = re.compile(r"cycles|cpu-clock|task-clock|cpu_clk", re.IGNORECASE)
+_SCALES = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9}
+
+
+@dataclass
+class _Entry:
+    symbol: str
+    kernel: bool
+    share: float
+    graph: list[str] = field(default_factory=list)
+
+
+def _recognises(document: Document) -> bool:
+    head = document.text[:100_000]
+    marked = "[k] " in head or "[.] " in head
+    return marked and _ROW.search(head) is not None
+
+
+def _parse(document: Document) -> Reading:
+    reading = Reading()
+    text, event = _time_section(document.text)
+    if event and not _TIME_EVENTS.search(event[3]):
+        reading.warnings.append(
+            f"{document.name}: it samples {event[3]}, which does not show where time went. "
+            "Record it again with perf record -a -g."
+        )
+        return reading
+    inclusive = re.search(r"Children +Self", text) is not None
+    entries = _entries(text, inclusive)
+    shares: dict[tuple[str, bool, tuple[str, ...]], float] = {}
+    for entry in entries:
+        for callers, share in _by_caller(entry, inclusive).items():
+            key = (entry.symbol, entry.kernel, callers)
+            shares[key] = shares.get(key, 0.0) + share
+    hotspots = [
+        Hotspot(symbol, share, kernel, callers)
+        for (symbol, kernel, callers), share in sorted(shares.items(), key=lambda item: -item[1])
+        if share > 0
+    ]
+    samples = int(event[1]) * _SCALES[event[2]] if event else None
+    reading.profile = Profile("perf report", samples, hotspots)
+    return reading
+
+
+def _time_section(text: str) -> tuple[str, re.Match[str] | None]:
+    """A report has a table for each event. Take the one with most samples of time."""
+    events = list(_EVENT.finditer(text))
+    if not events:
+        return text, None
+    ends = [event.start() for event in events[1:]] + [len(text)]
+    event, end = max(
+        zip(events, ends, strict=True),
+        key=lambda pair: (
+            bool(_TIME_EVENTS.search(pair[0][3])),
+            int(pair[0][1]) * _SCALES[pair[0][2]],
+        ),
+    )
+    return text[event.end() : end], event
+
+
+def _entries(text: str, inclusive: bool) -> list[_Entry]:
+    entries: list[_Entry] = []
+    columns = []
+    for line in text.split("\n"):
+        if entries and "PerfTop:" in line:  # the next refresh of the screen
+            break
+        if row := _ROW.match(line):
+            columns.append([(decimal(cell) or 0) / 100 for cell in re.findall(_PERCENT, row[1])])
+            entries.append(_Entry(re.split(r"  |\t| - ", row[3])[0].strip(), row[2] != ".", 0.0))
+        elif entries and not line.startswith("#"):
+            entries[-1].graph.append(line)
+    # A paste may lack the header, but only inclusive shares can add up to far more than the whole.
+    inclusive = inclusive or sum(cells[0] for cells in columns) > 1.2
+    for entry, cells in zip(entries, columns, strict=True):
+        entry.share = cells[len(cells) // 2 if inclusive else 0]
+    return entries
+
+
+def _by_caller(entry: _Entry, inclusive: bool) -> dict[tuple[str, ...], float]:
+    """Split an entry's own time among the stacks that led to it."""
+    found: dict[tuple[str, ...], float] = {}
+    for path, share in call_paths(entry.graph, entry.share, relative_allowed=not inclusive):
+        if len(path) > 1 and path[-1] == entry.symbol:
+            callers = tuple(reversed(path[:-1]))
+        elif path[0] == entry.symbol and not inclusive:  # there, these are its callees
+            callers = path[1:]
+        elif not inclusive:  # old releases leave the entry itself out
+            callers = path
+        else:
+            continue
+        found[callers] = found.get(callers, 0.0) + share
+    total = sum(found.values())
+    if total > entry.share:
+        return {callers: share * entry.share / total for callers, share in found.items()}
+    rest = round(entry.share - total, 6)
+    return {**found, (): found.get((), 0.0) + rest}
+
+
+FORMAT = Format("perf report", "Counters", "perf report --stdio", _recognises, _parse)

@@ -1,0 +1,71 @@
+"""`perf stat -x`. perf quotes nothing, so commas in an event or a number split into cells."""
+
+import re
+
+from narrows.parsers import delimited
+from narrows.parsers.document import Document
+from narrows.parsers.formats.counters.perf_events import understand
+from narrows.parsers.formats.counters.perf_rows import (
+    GROUP,
+    SCOPE,
+    UNITS,
+    Row,
+    blocks_of,
+    read_blocks,
+)
+from narrows.parsers.numbers import decimal
+from narrows.parsers.reading import Format, Reading
+
+# Cells are joined with a tab, and matched as one line.
+_ROW = re.compile(
+    r"(?:(?P<time>\d+[.,]\d+|summary)\t)?"
+    rf"(?:(?P<cpu>{SCOPE})\t|(?P<group>{GROUP})\t(?P<cpus>\d{{1,5}})\t|(?P<thread>[^\t]+-\d+)\t)?"
+    r"(?P<value><not \w+>|\d[\d.,]*(?:[eE]\+?\d+|\t\d\d(?:\d{4})?)?)\t"
+    rf"(?:(?P<unit>|{'|'.join(UNITS)})\t)?"
+    r"(?P<event>[A-Za-z_][\w.-]*/[^/]*/\w*|[A-Za-z_][\w.:=-]*(?: \[\w+\])?)"
+    r"(?:\t[A-Za-z/][^\t]*)?(?:\t\d+[.,\t]\d+%)?"  # the cgroup, and the noise over repeats
+    r"(?:\t(?P<ran>\d+|\d[.,]\d+[eE]\+?\d+)\t(?P<running>\d{1,3}(?:[.,\t]\d\d?(?!\d))?)"
+    r"(?:\t(?P<metric>\d+[.,\t]?\d*)\tCPUs utilized|\t.*)?)?",
+    re.ASCII,
+)
+
+
+def rows(text: str) -> list[Row]:
+    delimiter = "|" if re.search(r"\|\d+\|\d+[.,]\d\d\|", text[:5000]) else None
+    lines = ("\t".join(cells) for cells in delimited.rows(text, delimiter))
+    matches = [match for line in lines if len(line) < 2000 and (match := _ROW.fullmatch(line))]
+    # Before run times were printed, a row was only a count and a name.
+    whole = [match for match in matches if match["ran"] and match["unit"] is not None]
+    known = any(understand(match["event"]).role for match in matches)
+    found = whole or (matches if known else [])
+    return [_row(match) for match in found if match["time"] != "summary"]
+
+
+def _figure(text: str | None) -> float | None:
+    return None if text is None else decimal(text.replace("\t", "."))
+
+
+def _row(match: re.Match[str]) -> Row:
+    running, ran = _figure(match["running"]), _figure(match["ran"])
+    return Row(
+        event=match["event"].replace("\t", ","),
+        value=_figure(match["value"]),
+        unit=match["unit"] or "",
+        scope=match["cpu"] or match["group"] or match["thread"] or "",
+        cpus=int(match["cpus"]) if match["cpus"] else None,
+        running=1.0 if running is None else min(running / 100, 1.0),
+        run_seconds=ran and ran / 1e9,
+        cpus_utilized=_figure(match["metric"]),
+        time=_figure(match["time"]),
+    )
+
+
+def _recognises(document: Document) -> bool:
+    return bool(rows(document.text[:20_000]))
+
+
+def _parse(document: Document) -> Reading:
+    return read_blocks(document.name, blocks_of(rows(document.text)), document.command)
+
+
+FORMAT = Format("perf stat CSV", "Counters", "perf stat -x, -a [-I 1000]", _recognises, _parse)

@@ -1,0 +1,100 @@
+"""What one count of a hardware event is worth in each metric.
+
+A role names what an event counts, whatever a CPU or a tool calls it. The collector's event tables
+and the names in other tools' output both lead here.
+"""
+
+from collections.abc import Collection
+
+LINE = 64.0  # bytes in a cache line, and in one DRAM column access
+QPI_FLIT = 8.0
+UPI_FLIT = 172 / 8
+UPI_SLOT = UPI_FLIT / 3  # the counters count slots, three to a flit
+HT_WORD = 4.0
+
+# Working figures, which become part of the inventory and of a utilization.
+LINK_CAPACITY = "link.capacity"
+CHANNEL_CAPACITY = "memory.capacity"
+CHANNEL_WIDTH = 8.0  # bytes in each transfer
+
+ROLES: dict[str, dict[str, float]] = {
+    "cycles": {"core.cycles": 1},
+    "instructions": {"core.instructions": 1},
+    "user_cycles": {"core.cycles": 1},
+    "user_instructions": {"core.instructions": 1},
+    "kernel_cycles": {"core.kernel_cycles": 1, "core.cycles": 1},
+    "kernel_instructions": {"core.kernel_instructions": 1, "core.instructions": 1},
+    "stall_cycles": {"core.stall_cycles": 1},
+    "local_loads": {"core.local_dram": 1},
+    "remote_loads": {"core.remote_dram": 1},
+    "context_switches": {"cpu.context_switches": 1},
+    "migrations": {"cpu.migrations": 1},
+    "dram_reads": {"memory.read_bytes": LINE},
+    "dram_writes": {"memory.write_bytes": LINE},
+    "dram_accesses": {"memory.total_bytes": LINE},
+    "dram_read_beats": {"memory.read_bytes": 32},
+    "dram_write_bytes": {"memory.write_bytes": 1},
+    "dram_clock": {CHANNEL_CAPACITY: 2 * CHANNEL_WIDTH},
+    "activates": {"memory.activates": 1},
+    "conflicts": {"memory.conflicts": 1},
+    "local_requests": {"memory.local_bytes": LINE},
+    "remote_requests": {"memory.remote_bytes": LINE},
+    "qpi_data": {"link.data_bytes": QPI_FLIT, "link.total_bytes": QPI_FLIT},
+    "qpi_other": {"link.total_bytes": QPI_FLIT},
+    "qpi_clock": {LINK_CAPACITY: QPI_FLIT},
+    "upi_data": {"link.data_bytes": LINE / 9, "link.total_bytes": UPI_SLOT},
+    "upi_other": {"link.total_bytes": UPI_SLOT},
+    "upi_clock": {LINK_CAPACITY: UPI_FLIT * 5 / 6},  # five flits in six clocks
+    "ht_data": {"link.data_bytes": HT_WORD, "link.total_bytes": HT_WORD, LINK_CAPACITY: HT_WORD},
+    "ht_other": {"link.total_bytes": HT_WORD, LINK_CAPACITY: HT_WORD},
+    "ht_idle": {LINK_CAPACITY: HT_WORD},
+    "link_bytes": {"link.data_bytes": 1},
+    "link_beats": {"link.data_bytes": 32},
+    "link_lines": {"link.data_bytes": LINE},
+    "to_host_bytes": {"pcie.to_host_bytes": 1},
+    "to_host_words": {"pcie.to_host_bytes": 4},
+    "to_host_beats": {"pcie.to_host_bytes": 32},
+    "to_host_lines": {"pcie.to_host_bytes": LINE},
+    "to_device_bytes": {"pcie.to_device_bytes": 1},
+    "to_device_words": {"pcie.to_device_bytes": 4},
+    "to_device_beats": {"pcie.to_device_bytes": 32},
+    "to_device_lines": {"pcie.to_device_bytes": LINE},
+    "ddio_requests": {"ddio.requests": 1},
+    "ddio_hits": {"ddio.requests": 1},
+    "ddio_misses": {"ddio.misses": 1, "ddio.requests": 1},
+}
+
+# A part adds to a sum only when the other parts were counted too,
+_NEEDS = {
+    ("kernel_cycles", "core.cycles"): ("user_cycles",),
+    ("kernel_instructions", "core.instructions"): ("user_instructions",),
+    ("qpi_data", "link.total_bytes"): ("qpi_other",),
+    ("qpi_other", "link.total_bytes"): ("qpi_data",),
+    ("upi_data", "link.total_bytes"): ("upi_other",),
+    ("upi_other", "link.total_bytes"): ("upi_data",),
+    ("ddio_hits", "ddio.requests"): ("ddio_misses",),
+    ("ddio_misses", "ddio.requests"): ("ddio_hits",),
+}
+# and only when nothing counted the same thing better.
+_OUTDONE_BY = {
+    ("user_cycles", "core.cycles"): "cycles",
+    ("kernel_cycles", "core.cycles"): "cycles",
+    ("user_instructions", "core.instructions"): "instructions",
+    ("kernel_instructions", "core.instructions"): "instructions",
+    ("dram_accesses", "memory.total_bytes"): "dram_writes",
+}
+
+
+def worth(role: str, counted: Collection[str]) -> dict[str, float]:
+    """The metrics that a role adds to, with its factor in each, given all the roles counted."""
+    return {
+        metric: factor
+        for metric, factor in ROLES.get(role, {}).items()
+        if all(other in counted for other in _NEEDS.get((role, metric), ()))
+        and _OUTDONE_BY.get((role, metric)) not in counted
+    }
+
+
+def link_type(counted: Collection[str]) -> str | None:
+    names = {"qpi_data": "QPI", "upi_data": "UPI", "ht_data": "HyperTransport"}
+    return next((name for role, name in names.items() if role in counted), None)

@@ -1,0 +1,132 @@
+"""Gather a counter tool's figures interval by interval, and hand them over as a Reading."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from narrows.model.inventory import Cpu, Inventory, SocketLink
+from narrows.parsers import limits
+from narrows.parsers.formats.counters.platforms import channels_offered
+from narrows.parsers.formats.counters.roles import link_type, worth
+from narrows.parsers.formats.counters.tidy import Frames, tidy
+from narrows.parsers.reading import Clock, Reading
+
+
+@dataclass
+class Interval:
+    end: float | None
+    seconds: float | None
+    values: dict[str, dict[str, float]] = field(default_factory=dict)  # by metric and instance
+
+
+class Sheet:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.clock: Clock = "relative"
+        self.inventory = Inventory()
+        self.intervals: list[Interval] = []
+        self.link_type: str | None = None
+        self.coverage: dict[str, float] = {}
+        self.warnings: list[str] = []
+        self._totals: set[str] = set()
+
+    def begin(self, end: float | None = None, seconds: float | None = None) -> None:
+        self.intervals.append(Interval(end, seconds if seconds and seconds > 0 else None))
+
+    def warn(self, message: str) -> None:
+        if (full := f"{self.name}: {message}") not in self.warnings:
+            self.warnings.append(full)
+
+    def place(self, cpu: int, socket: int) -> None:
+        self.inventory.cpus.setdefault(cpu, Cpu()).socket = socket
+
+    def rate(self, metric: str, instance: str, value: float | None, factor: float = 1.0) -> None:
+        """Add a level, or a count per second. An unknown part makes the whole sum unknown."""
+        if not self.intervals:
+            self.begin()
+        values = self.intervals[-1].values.setdefault(metric, {})
+        values[instance] = values.get(instance, 0.0) + (
+            math.nan if value is None else value * factor
+        )
+
+    def total(self, metric: str, instance: str, value: float | None, factor: float = 1.0) -> None:
+        """Add a count over the whole interval."""
+        self._totals.add(metric)
+        self.rate(metric, instance, value, factor)
+
+    def count(
+        self, role: str, instance: str, value: float | None, counted: set[str], share: float = 1.0
+    ) -> None:
+        """Add an event's count over the interval. `counted` holds the roles of all the events."""
+        self.link_type = self.link_type or link_type(counted)
+        for metric, factor in worth(role, counted).items():
+            self.total(metric, instance, value, factor)
+            if value is not None:
+                self.coverage[metric] = min(self.coverage.get(metric, 1.0), share)
+
+    def busy(self, cpu: str, share: float | None) -> None:
+        """Time that a CPU was not halted, which these tools do not split by mode."""
+        if share is not None:
+            self.rate("cpu.scheduled", cpu, min(share, 1.0))
+            self.rate("cpu.idle", cpu, max(1 - share, 0.0))
+
+    @property
+    def untimed(self) -> set[str]:
+        timed = all(interval.seconds for interval in self.intervals if interval.values)
+        return set() if timed else self._totals
+
+    def frames(self) -> Frames:
+        """Each metric, indexed by position in `intervals`. Fills in the inventory too."""
+        untimed = self.untimed
+        seconds = np.array([interval.seconds or np.nan for interval in self.intervals])
+        frames = {}
+        for metric in dict.fromkeys(name for one in self.intervals for name in one.values):
+            frame = self._frame([interval.values.get(metric, {}) for interval in self.intervals])
+            frames[metric] = (
+                frame.div(seconds, axis=0) if metric in self._totals - untimed else frame
+            )
+        frames = tidy(frames, self.inventory, self.warn, untimed)
+        for link in self.inventory.links.values():
+            link.type = link.type or self.link_type
+        offered = channels_offered(self.inventory.cpu_model)
+        self.inventory.memory_channels = self.inventory.memory_channels or offered
+        return frames
+
+    def link(self, key: str) -> SocketLink:
+        return self.inventory.links.setdefault(key, SocketLink())
+
+    def reading(self) -> Reading:
+        frames, untimed = self.frames(), self.untimed
+        if untimed & frames.keys() - {"event.count"}:
+            self.warn(
+                "it does not say how long it counted, so its counts give shares but no rates. "
+                "Give the length of the whole file with --elapsed."
+            )
+        reading = Reading(self.clock, self.inventory, warnings=self.warnings)
+        for metric, frame in frames.items():
+            keys, coverage = list(frame.columns), coverage_of(metric, self.coverage)
+            for interval, row in zip(self.intervals, frame.to_numpy().tolist(), strict=True):
+                pairs = zip(keys, row, strict=True)
+                values = {key: value for key, value in pairs if not math.isnan(value)}
+                if metric in untimed:
+                    reading.sample(metric, values, basis="untimed", coverage=coverage)
+                else:
+                    reading.sample(
+                        metric, values, interval.end, interval.seconds, coverage=coverage
+                    )
+        return reading
+
+    def _frame(self, rows: list[dict[str, float]]) -> pd.DataFrame:
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        if len(keys) * len(rows) > limits.CELLS:
+            raise limits.too_many(self.name, "values of one metric", limits.CELLS)
+        return pd.DataFrame(rows, columns=pd.Index(keys, dtype=str), dtype=float)
+
+
+def coverage_of(metric: str, coverage: Mapping[str, float]) -> float:
+    """A utilization is only as well covered as the traffic that it comes from."""
+    origins = {"link.utilization": "link.total_bytes", "memory.utilization": "memory.read_bytes"}
+    return coverage.get(origins.get(metric, metric), 1.0)
