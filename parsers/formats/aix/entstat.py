@@ -59,7 +59,7 @@ def parse(document: Document) -> Reading:
             _count_adapter(name, block, totals)
             _count_queues(name, block, totals, reading.inventory)
         _join_aggregates(sample, reading.inventory)
-        at = _elapsed(next(iter(sample.values()))) if document.taken_at is None else None
+        at = _elapsed(next(iter(sample.values())))
         for metric, values in totals.items():
             reading.totals(metric, values, at)
     if not reading.snapshots:

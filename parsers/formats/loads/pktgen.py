@@ -6,6 +6,7 @@ from narrows.model.workload import Load
 from narrows.parsers.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import find, ratio
+from narrows.parsers.formats.unix_tables import turns
 from narrows.parsers.reading import Format, Reading
 
 _COUNT = r"(\d{1,20})"
@@ -20,10 +21,18 @@ def recognises(document: Document) -> bool:
 
 
 def parse(document: Document) -> Reading:
-    """Each device has a thread of its own, and they all run at once."""
-    devices = _RESULT.findall(document.text)
-    if not devices:
-        return common.reading_of(document, "pktgen", [])
+    """Devices all send at once, so they add up. One that is seen again starts a new run."""
+    files = [
+        {"name": "".join(re.findall(r"ifname: (\S+)", text)) or text, "text": text}
+        for text in common.split_runs(document.text, r"Params: count")
+    ]
+    runs = ("".join(one["text"] for one in turn) for turn in turns(files, lambda one: one["name"]))
+    results = [_result(run) for run in runs if _RESULT.search(run)]
+    return common.reading_of(document, "pktgen", results)
+
+
+def _result(text: str) -> common.Result:
+    devices = _RESULT.findall(text)
     packets, bits, errors = (sum(int(device[at]) for device in devices) for at in (4, 5, 6))
     load = Load(
         tool="pktgen",
@@ -36,11 +45,11 @@ def parse(document: Document) -> Reading:
         message_bytes=ratio(bits / 8, packets),
         details={"send_errors": errors},
     )
-    delays = [find("#", delay, 1e-9) for delay in re.findall(r"\bdelay: (\d+)", document.text)]
+    delays = [find("#", delay, 1e-9) for delay in re.findall(r"\bdelay: (\d+)", text)]
     if len(delays) == len(devices) and all(delays) and load.message_bytes:
         offered = sum(1 / delay for delay in delays if delay)
         load.offered_bits_per_second = 8 * load.message_bytes * offered
-    return common.reading_of(document, "pktgen", [common.Result(load)])
+    return common.Result(load)
 
 
 FORMAT = Format("pktgen", common.FAMILY, "cat /proc/net/pktgen/DEVICE", recognises, parse)

@@ -1,0 +1,23 @@
+"""uname -a on AIX, which prints the release before the version."""
+
+import re
+
+from narrows.model.inventory import Inventory
+from narrows.parsers.document import Document
+from narrows.parsers.reading import Format, Reading
+
+_LINE = re.compile(r"^[ \t]*AIX (\S+) (\d) (\d) [0-9A-F]{12}\b", re.M)
+
+
+def recognises(document: Document) -> bool:
+    return "AIX " in document.text and bool(_LINE.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    line = _LINE.search(document.text)
+    if not line:
+        return Reading()
+    return Reading(inventory=Inventory(line[1], "aix", f"AIX {line[3]}.{line[2]}"))
+
+
+FORMAT = Format("AIX uname", "AIX", "uname -a", recognises, parse)

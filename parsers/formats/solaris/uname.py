@@ -1,0 +1,23 @@
+"""uname -a on Solaris and illumos."""
+
+import re
+
+from narrows.parsers.document import Document
+from narrows.parsers.reading import Format, Reading
+
+_LINE = re.compile(r"^[ \t]*SunOS (\S+) (5\.\d+(?: \S+)?)", re.M)
+
+
+def recognises(document: Document) -> bool:
+    return "SunOS " in document.text and bool(_LINE.search(document.text))
+
+
+def parse(document: Document) -> Reading:
+    reading = Reading()
+    for hostname, release in _LINE.findall(document.text)[:1]:
+        inventory = reading.inventory
+        inventory.os, inventory.hostname, inventory.kernel = "solaris", hostname, f"SunOS {release}"
+    return reading
+
+
+FORMAT = Format("Solaris uname", "Solaris", "uname -a", recognises, parse)
