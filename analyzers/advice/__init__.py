@@ -35,7 +35,7 @@ def _findings(
     entries: list[tuple[Proposal, str, bool]] = []
     rungs: list[Rung] = []
     if kind not in ("none", "unknown"):
-        forecast = Forecast.of(diagnosis)
+        forecast = Forecast.of(diagnosis).on_the_limited_ports()
         limit = forecast.limits[0]
         best = remedies(view, diagnosis, forecast, limit)
         entries += [(one, outlook(one), True) for one in best]

@@ -11,11 +11,13 @@ from narrows.analyzers.advice.settings import FORMS, Change
 from narrows.analyzers.diagnosis import Diagnosis, Finding
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.view import View
+from narrows.model.inventory import UNNAMED_NIC
 from narrows.model.units import number
 
 # A fix for the limit whose gain is unknown ranks as if it gave this: after any substantial
 # predicted gain, and before the marginal ones.
 UNKNOWN_RANKS_AS = 1.2
+_LASTS = "Nothing more is needed on this host."
 
 
 @dataclass
@@ -41,7 +43,8 @@ class Proposal:
     def changes(self) -> list[Change]:
         """None at all if a name in the input could not safely go into a command."""
         changes = self.fix.changes
-        return changes if all(change.wanted.valid for change in changes) else []
+        usable = (one.wanted.valid and UNNAMED_NIC not in one.wanted.place for one in changes)
+        return changes if all(usable) else []
 
 
 def remedies(view: View, diagnosis: Diagnosis, forecast: Forecast, limit: Limit) -> list[Proposal]:
@@ -71,7 +74,7 @@ def word(proposal: Proposal, outlook: str, helps_now: bool) -> Finding:
     rule, fix, changes = proposal.rule, proposal.fix, proposal.changes
     steps = list(fix.steps)
     if fix.changes and not changes:
-        steps.append("No command is given: the input does not name the device in a usable way.")
+        steps.insert(0, _without_commands(fix.changes))
     undo = [setting.command for change in reversed(changes) if (setting := change.undo)]
     unread = list(dict.fromkeys(one.wanted.read_command for one in changes if not one.undo))
     if unread:
@@ -90,7 +93,7 @@ def word(proposal: Proposal, outlook: str, helps_now: bool) -> Finding:
         why=rule.why,
         commands=[*(one.wanted.command for one in changes), *(line for line, _ in fix.shell)],
         undo=[] if unread else [*(line for _, line in reversed(fix.shell)), *undo],
-        persist=rule.lasts or " ".join(dict.fromkeys(form.lasts for form in forms)),
+        persist=rule.lasts or " ".join(dict.fromkeys(form.lasts for form in forms)) or _LASTS,
         risk=rule.risk,
         watch=rule.watch,
         steps=steps,
@@ -103,6 +106,13 @@ def word(proposal: Proposal, outlook: str, helps_now: bool) -> Finding:
         nics=fix.nics,
         since_boot=proposal.since_boot,
     )
+
+
+def _without_commands(changes: list[Change]) -> str:
+    if not all(change.wanted.valid for change in changes):
+        return "No command is given: a name in the input could not safely go into one."
+    commands = [f"`{one.wanted.command.replace(UNNAMED_NIC, 'NIC')}`" for one in changes]
+    return f"The input does not name the interface. With its name for NIC, run {listed(commands)}."
 
 
 def outlook(proposal: Proposal) -> str:

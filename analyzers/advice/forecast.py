@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from narrows.analyzers.diagnosis import Diagnosis, Kind, Resource, Subject
+from narrows.analyzers.diagnosis import Diagnosis, Kind, Resource, Subject, Verdict
 from narrows.analyzers.kinds import KIND_NAMES
+from narrows.analyzers.next_limit import goes_with
 
 
 class Span(NamedTuple):
@@ -32,23 +33,13 @@ REMOVED = Span(math.inf, math.inf)
 CPU_KINDS: tuple[Kind, ...] = ("cpu", "thread", "irq-cpu", "ring-imbalance")
 # A paced load falls a little short as its limit nears; two measurements of it differ by 2%.
 _OFFERED = Span(0.9, 1.02)
-# A link or a device delivers a little less than its ceiling, and a modelled ceiling may be off.
-_DEVICE = Span(0.9, 1.02)
-_MODELLED = Span(0.85, 1.1)
+# A link or a device may deliver a little less than its ceiling; more so if that is modelled.
+_DEVICE = Span(0.9, 1.0)
+_MODELLED = Span(0.85, 1.0)
 # CPU cost is not linear: batches grow with load, and so do cache misses. The doubt grows with
 # the distance, so the headroom is raised to these powers.
 _CPU_POWERS = Span(0.8, 1.25)
-# Resources of one kind that are this close to the limit fill for the same reason.
-_TWIN = 1.15
-# What looks full only because the limit is, and so is relieved with it.
-_SYMPTOMS: dict[Kind, tuple[Kind, ...]] = {
-    "interconnect": CPU_KINDS,
-    "memory": (*CPU_KINDS, "interconnect"),
-    "lock": CPU_KINDS,
-    "irq-cpu": ("irq-cpu", "ring-imbalance", "ring-overflow"),
-    "ring-imbalance": ("irq-cpu", "ring-imbalance", "ring-overflow"),
-    "cpu": CPU_KINDS,
-}
+_LINK_KINDS: tuple[Kind, ...] = ("pcie", "line-rate")
 
 
 @dataclass(frozen=True)
@@ -58,6 +49,11 @@ class Limit:
     headroom: Span
     subject: Subject = field(default_factory=Subject)
     resource: Resource | None = None
+    share: float = 1.0  # of the throughput, the part that grows when this resource's use does
+
+    @property
+    def gain(self) -> Span:
+        return Span(*(1 + self.share * (times - 1) for times in self.headroom))
 
     @property
     def name(self) -> str:
@@ -103,18 +99,43 @@ class Forecast:
             limits.append(Limit("none", "", room))
         return cls(tuple(limits))
 
+    def on_the_limited_ports(self) -> "Forecast":
+        """A link's fix speeds up only the ports behind it, so the other ports bound nothing."""
+        first = self.limits[0]
+        limited = {
+            nic for other in self.limits if _same_cause(first, other) for nic in other.subject.nics
+        }
+        ports = [
+            (limit.resource.used or 0.0, limited.issuperset(limit.subject.nics))
+            for limit in self.limits
+            if limit.kind == "line-rate" and limit.resource
+        ]
+        behind = sum(used for used, inside in ports if inside)
+        if first.kind not in _LINK_KINDS or not behind or first.subject.variant == "bond-member":
+            return self
+        share = behind / sum(used for used, _ in ports)
+        return Forecast(
+            tuple(
+                replace(limit, share=share) if limit.kind in _LINK_KINDS else limit
+                for limit in self.limits
+                if limit.kind not in _LINK_KINDS
+                or limited.intersection(limit.subject.nics)
+                or limit is first
+            )
+        )
+
     @property
     def gain(self) -> Span:
         return Span(
-            min((limit.headroom.low for limit in self.limits), default=math.inf),
-            min((limit.headroom.high for limit in self.limits), default=math.inf),
+            min((limit.gain.low for limit in self.limits), default=math.inf),
+            min((limit.gain.high for limit in self.limits), default=math.inf),
         )
 
     @property
     def tightest(self) -> Limit | None:
         """The limit met first. None when nothing that was measured would ever fill."""
         finite = [limit for limit in self.limits if math.isfinite(limit.headroom.high)]
-        return min(finite, key=lambda limit: limit.headroom.middle, default=None)
+        return min(finite, key=lambda limit: limit.gain.middle, default=None)
 
     def reach(self, limit: Limit) -> float | None:
         """By how much `limit` must rise to be sure that something else fills first."""
@@ -134,6 +155,5 @@ class Forecast:
 
 
 def _same_cause(limit: Limit, other: Limit) -> bool:
-    if other is limit or other.kind in _SYMPTOMS.get(limit.kind, ()):
-        return True
-    return other.kind == limit.kind and other.headroom.low <= limit.headroom.low * _TWIN
+    verdict = Verdict(limit.kind, limit.where, "high", "", [], limit.subject, limit.resource)
+    return other is limit or (other.resource is not None and goes_with(verdict, other.resource))

@@ -6,6 +6,7 @@ from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import spreading
 from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.diagnosis import Kind
+from narrows.analyzers.rings import in_service
 from narrows.analyzers.thresholds import RING_SKEW
 from narrows.model.units import percent
 
@@ -42,17 +43,12 @@ class Skew:
 
 
 def ring_shares(case: Case, nic: str) -> dict[int, float]:
-    """By receive ring. Drivers also list rings that are switched off, or outside the hash."""
+    """By receive ring, on any basis."""
     case.counts("ring.rx_packets")
-    packets, count = case.view.rings(nic), case.ring_count(nic) or 0
-    control = case.view.nic(nic).control_rings
-    used = {
-        int(ring): float(value)
-        for ring, value in zip(packets.index, packets, strict=True)
-        if ring not in control and (ring < count or value > 0)
-    }
-    total = sum(used.values())
-    return {ring: value / total for ring, value in used.items()} if total >= FEWEST_PACKETS else {}
+    packets = in_service(case.view, nic, case.view.rings(nic))
+    if packets.sum() < FEWEST_PACKETS:
+        return {}
+    return dict(zip(map(int, packets.index), map(float, packets / packets.sum()), strict=True))
 
 
 def skews(case: Case) -> list[Skew]:

@@ -27,7 +27,7 @@ def _packet_bound(case: Case) -> bool:
     trigger="An adapter is not known to have as many queues as it allows.",
     threshold=_BUSY,
     why="Each receive queue is one interrupt, and so one CPU's worth of packets.",
-    risk="It takes effect at the next boot. More queues spin more on locks without krlock_enable.",
+    risk="A reboot. More queues spin more on locks without krlock_enable.",
     watch="Packets by queue, in `entstat -d`.",
     system="aix",
     standing=True,
@@ -60,7 +60,7 @@ def queues(case: Case) -> Fix | None:
     trigger="An adapter's queue interrupts are not known to be bound.",
     threshold=_BUSY,
     why="Each queue then keeps one core's cache. A binding to CPU 0 cannot be removed by command.",
-    risk="Interrupt numbers change when the adapter is configured again.",
+    risk="A bound interrupt cannot leave a busy CPU. Its number changes with the adapter's set-up.",
     watch="Interrupts by CPU, in `mpstat`.",
     lasts="Bindings end at a reboot: run the commands from /etc/inittab.",
     system="aix",
@@ -108,7 +108,7 @@ def _tunable(case: Case, tool: str, name: str, wanted: int) -> Fix | None:
     trigger="krlock_enable is not known to be on.",
     threshold=_BUSY,
     why="It limits spinning on contended kernel locks, which grows with the number of queues.",
-    risk="It has no effect before AIX 7.2 TL3 SP3, and excludes fast_locks. From TL4 it is on.",
+    risk="It cannot be on with fast_locks. It has no effect before AIX 7.2 TL3 SP3.",
     watch="System time.",
     system="aix",
     standing=True,
@@ -139,7 +139,7 @@ def delayed_ack(case: Case) -> Fix | None:
     limits=(*_PACKET_KINDS, "line-rate"),
     trigger="An EtherChannel does not hash on both ports.",
     why="The default hash keeps all traffic for one peer on one adapter.",
-    risk="It takes effect at the next boot. The switch hashes what arrives, by its own setting.",
+    risk="A reboot. The switch hashes what arrives, by its own setting.",
     watch="Packets by member, in `entstat -d`.",
     system="aix",
     standing=True,
@@ -177,7 +177,6 @@ def etherchannel_hash(case: Case) -> Fix | None:
     why="With small packets the limit is the packet rate of each queue, far below the bit rate.",
     risk="It needs a slot, and 802.3ad on the switch.",
     watch=_PACKETS,
-    lasts="It is a change of hardware.",
     system="aix",
 )
 def second_adapter(case: Case) -> Fix | None:
@@ -201,7 +200,6 @@ def second_adapter(case: Case) -> Fix | None:
     why="Packet rate follows memory latency, which is higher from an I/O drawer or a far node.",
     risk="The adapter must be taken out of service.",
     watch=_PACKETS,
-    lasts="It is a change of hardware.",
     system="aix",
 )
 def slot(case: Case) -> Fix | None:

@@ -22,7 +22,6 @@ _LINE_BYTES = 64
 _MORE_BANKS = Span(1.15, 1.45)
 _DOWNTIME = "The host must be powered off."
 _WATCH = "Traffic by channel, in `narrows watch memory`."
-_HARDWARE = "It is a change of hardware or firmware."
 
 
 def _in_step(times: float) -> Span:
@@ -55,7 +54,6 @@ def _channel_sizes(case: Case) -> dict[int, Counter[str]]:
     why="Bandwidth grows with the channels in use, not with the capacity.",
     risk=_DOWNTIME,
     watch=_WATCH,
-    lasts=_HARDWARE,
     system=None,
     standing=True,
 )
@@ -97,7 +95,6 @@ def empty_channels(case: Case) -> Fix | None:
     why="The busiest channel fills first, and holds back the rest.",
     risk="Spreading memory over sockets makes more accesses remote. Moving DIMMs needs downtime.",
     watch=_WATCH,
-    lasts=_HARDWARE,
     system=None,
     standing=True,
 )
@@ -133,7 +130,6 @@ def uneven_channels(case: Case) -> Fix | None:
     why="A channel's bandwidth is its transfer rate times 8 bytes.",
     risk=f"{_DOWNTIME} The processor's own limit may be the cause, which nothing will change.",
     watch="Configured Memory Speed, in `dmidecode -t memory`.",
-    lasts=_HARDWARE,
     system=None,
     standing=True,
 )
@@ -168,7 +164,6 @@ def slow_dimms(case: Case) -> Fix | None:
     "Receiving suffers most, since it writes and then reads every byte.",
     risk=_DOWNTIME,
     watch="The bank conflict rate, in `narrows watch memory`.",
-    lasts=_HARDWARE,
     system=None,
     standing=True,
 )

@@ -74,7 +74,6 @@ def bind_threads(case: Case) -> Fix | None:
     why="With disks on one socket and ports on another, every byte served crosses the link.",
     risk="The host must be powered off.",
     watch=_WATCH,
-    lasts="It is a change of hardware.",
     system=None,
 )
 def card_placement(case: Case) -> Fix | None:

@@ -24,7 +24,7 @@ _WAIT = "The thread's run-queue wait."
     why="One thread can use one CPU.",
     risk="Workers that share a lock or a socket can do worse than one.",
     watch="CPU time by thread.",
-    lasts="It is a setting of the application.",
+    lasts="Put it in the application's configuration.",
     system=None,
 )
 def more_workers(case: Case) -> Fix | None:

@@ -9,7 +9,6 @@ from narrows.model.units import number
 
 _DOWNTIME = "The host must be powered off, and the interface's name can change with its slot."
 _LINK_STATUS = "LnkSta in `lspci -vv`, read under load, and `narrows watch pcie`."
-_HARDWARE = "It is a change of hardware."
 # Protocol overhead takes a slightly larger share of a faster or wider link.
 _YIELD = 0.85
 
@@ -71,7 +70,6 @@ def _parting(case: Case, groups: list[list[str]]) -> Span:
     why="The link carries only what it trained to, whatever the port's own speed.",
     risk=_DOWNTIME,
     watch=_LINK_STATUS,
-    lasts=_HARDWARE,
     system=None,
     standing=True,
 )
@@ -114,7 +112,6 @@ def downgraded(case: Case) -> Fix | None:
     why="Everything below a switch shares its one link to the CPU.",
     risk=_DOWNTIME,
     watch=_LINK_STATUS,
-    lasts=_HARDWARE,
     system=None,
 )
 def shared_uplink(case: Case) -> Fix | None:
@@ -130,7 +127,7 @@ def shared_uplink(case: Case) -> Fix | None:
         f"{case.subject.pci}.",
         steps=[
             f"Carry the traffic of {listed(groups[-1])} on a card under another switch.",
-            "For 2N busy ports, use 2N single-port cards on separate links, not N dual-port cards.",
+            "Use single-port cards on separate links, since a dual-port card shares its link too.",
         ],
         relief=_parting(case, groups),
         assumes="The other slot's link is as fast, and otherwise idle.",
@@ -145,7 +142,6 @@ def shared_uplink(case: Case) -> Fix | None:
     why="A card's ports share its link, which cannot carry them all at line rate.",
     risk=_DOWNTIME,
     watch=_LINK_STATUS,
-    lasts=_HARDWARE,
     system=None,
 )
 def dual_port(case: Case) -> Fix | None:
@@ -155,7 +151,7 @@ def dual_port(case: Case) -> Fix | None:
         return None
     return Fix(
         f"{listed(groups[0])} share the link of {case.subject.pci}.",
-        steps=["Use 2N single-port cards in place of N dual-port ones, each in its own slot."],
+        steps=["Replace each dual-port card with two single-port cards, each in its own slot."],
         relief=_parting(case, [[name] for name in groups[0]]),
         assumes="Each card's link is as fast as this one, and they share no uplink.",
     )
@@ -169,7 +165,6 @@ def dual_port(case: Case) -> Fix | None:
     why="Each generation, or twice the lanes, doubles the link.",
     risk=_DOWNTIME,
     watch=_LINK_STATUS,
-    lasts=_HARDWARE,
     system=None,
 )
 def faster_card(case: Case) -> Fix | None:
