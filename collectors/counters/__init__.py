@@ -5,6 +5,10 @@ from __future__ import annotations
 import argparse
 
 from narrows.collectors.backend import Backend
+from narrows.collectors.counters import sysfs
+from narrows.collectors.counters.dimms import Dimms
+from narrows.collectors.counters.notices import NO_PMU, Notices
+from narrows.collectors.counters.scheduler import SchedulerCounts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +39,22 @@ def add_doctor_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def open_backends(args: argparse.Namespace, interval: float) -> list[Backend]:
-    return []
+    """Stop them in this order. A host without a PMU loads no table and starts no process."""
+    backend, events = getattr(args, "backend", "auto"), getattr(args, "event", None) or []
+    profile = getattr(args, "profile", False)
+    always: list[Backend] = [SchedulerCounts(), Dimms()]
+    if not (events or profile or backend == "pcm" or (backend != "none" and sysfs.core_pmus())):
+        return always if backend == "none" else [Notices([NO_PMU]), *always]
+
+    from narrows.collectors.counters.choice import open_tools
+
+    return [*always, *open_tools(backend, events, profile, interval)]
 
 
 def describe(args: argparse.Namespace) -> tuple[list[str], list[tuple[str, str, str]]]:
     """The plan's lines, and the what, why and cure of all that cannot be measured."""
-    return [], []
+    from narrows.collectors.counters.description import describe_cpu, describe_host
+
+    cpu = getattr(args, "cpu", None)
+    lines, lacks = describe_cpu(cpu) if cpu else describe_host(getattr(args, "backend", "auto"))
+    return lines, list(lacks)

@@ -1,9 +1,136 @@
 """Turn a capture's "counters." streams into series, inventory and a profile."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
-from narrows.model.run import Run
+import numpy as np
+import pandas as pd
+
+from narrows.model.inventory import Dimm
+from narrows.model.metrics import ALL
+from narrows.model.run import NotMeasured, Run
+from narrows.model.table import Table
+from narrows.model.workload import Hotspot, Profile
+from narrows.parsers.capture.counters_pcm import read_pcm
+from narrows.parsers.capture.counters_perf import Launch, Records, read_perf_stat, text_of
+from narrows.parsers.dimms import place_dimms
+from narrows.parsers.formats.counters.platforms import channels_offered
+
+_USER = "[user]"
+_UNKNOWN = "[unknown]"
+# perf takes a moment to start, so a complete profile is a little short of the expected samples.
+_SURELY_SKIPPED = 0.8
+_INTEL_EDAC = re.compile(r"SrcID#(\d+)_(?:MC|Ha)#(\d+)_Chan#(\d+)")
+_AMD_EDAC = re.compile(r"mc#(\d+)csrow#\d+channel#(\d+)")
 
 
-def read_counters(records: Mapping[str, list[tuple[float, bytes]]], run: Run) -> None:
+def read_counters(records: Mapping[str, Records], run: Run) -> None:
     """`records` holds each stream's raw records, with the run seconds at which they were stored."""
+    launches = _launches(records, run)
+    readers: list[tuple[str, Callable[[], None]]] = [
+        ("DIMM", partial(_read_dimms, records.get("counters.dimms", []), run)),
+        ("scheduler", partial(_read_scheduler, records.get("counters.scheduler", []), run)),
+    ]
+    for launch in launches:
+        if launch.tool in ("perf stat", "perf record"):
+            read = read_perf_stat if launch.tool == "perf stat" else _read_profile
+            readers.append((launch.tool, partial(read, launch, run)))
+    by_pcm = [launch for launch in launches if launch.tool.startswith("pcm")]
+    readers.append(("PCM", partial(read_pcm, by_pcm, run)))
+    for name, reader in readers:
+        try:
+            reader()
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            run.warn(f"The capture's {name} records are damaged, and were left out.")
+    inventory = run.inventory
+    if inventory.dimms or any(metric.startswith("memory.") for metric in run.tables):
+        inventory.memory_channels = inventory.memory_channels or channels_offered(
+            inventory.cpu_model
+        )
+
+
+def _launches(records: Mapping[str, Records], run: Run) -> list[Launch]:
+    launches = []
+    for at, data in records.get("counters.plan", []):
+        for line in data.splitlines():
+            try:
+                plan = json.loads(line)
+                launches.append(
+                    Launch(str(plan["tool"]), at, plan, records.get(plan["stream"], []))
+                )
+            except (LookupError, TypeError, ValueError):
+                run.warn("The plan of a counter tool is damaged, so its records were left out.")
+    return launches
+
+
+def _read_dimms(records: Records, run: Run) -> None:
+    if not records:
+        return
+    stored = json.loads(records[0][1])
+    slots: list[dict[str, Any]] = stored["slots"]
+    dimms = [_dimm(slot) for slot in slots]
+    if stored["source"] == "SMBIOS":
+        place_dimms(dimms, [str(slot["bank"]) for slot in slots])
+    for dimm in dimms:
+        if intel := _INTEL_EDAC.search(dimm.locator):
+            dimm.socket, dimm.channel = int(intel[1]), f"{intel[2]}.{intel[3]}"
+        elif amd := _AMD_EDAC.search(dimm.locator):
+            dimm.socket, dimm.channel = int(amd[1]), amd[2]
+    run.inventory.dimms = dimms
+
+
+def _dimm(slot: dict[str, Any]) -> Dimm:
+    dimm = Dimm(str(slot["locator"]), int(slot["size"]), type=slot.get("type"))
+    dimm.ranks, dimm.speed, dimm.configured_speed = (
+        int(slot.get(name) or 0) or None for name in ("ranks", "speed", "configured_speed")
+    )
+    return dimm
+
+
+def _read_scheduler(records: Records, run: Run) -> None:
+    reads = {at: np.array(data.split(), dtype=float).reshape(-1, 3) for at, data in records}
+    if len(reads) < 2:
+        return
+    stamps = np.array(list(reads))
+    cpus = np.unique(np.concatenate([read[:, 0] for read in reads.values()]))
+    totals = np.full((len(reads), len(cpus), 2), np.nan)
+    for row, read in zip(totals, reads.values(), strict=True):
+        row[np.searchsorted(cpus, read[:, 0])] = read[:, 1:]
+    seconds = np.diff(stamps)
+    rates = np.diff(totals, axis=0) / seconds[:, None, None]
+    rates[rates < 0] = np.nan
+    columns = pd.Index([*(f"{cpu:.0f}" for cpu in cpus), ALL], dtype=str)
+    for metric, values in (
+        ("cpu.context_switches", rates[..., 0]),
+        ("cpu.migrations", rates[..., 1]),
+    ):
+        with_sum = np.column_stack([values, np.nansum(values, axis=1)])
+        run.tables[metric] = Table(
+            pd.DataFrame(with_sum, stamps[1:], columns), seconds, "perf events"
+        )
+
+
+def _read_profile(launch: Launch, run: Run) -> None:
+    stacks: Counter[str] = Counter()
+    for line in text_of(launch.records).splitlines():
+        count, _, stack = line.partition(" ")
+        if count.isdecimal() and stack:
+            stacks[stack] += int(count)
+    kernel = [stack for stack in stacks if stack != _USER]
+    if kernel and all(stack.startswith(_UNKNOWN) for stack in kernel):
+        how = "Run as root, with kernel.kptr_restrict below 2."
+        run.not_measured.append(NotMeasured("the kernel profile", "its symbols are hidden", how))
+        return
+    if samples := sum(stacks.values()):
+        # A halted CPU counts no cycles, and some kernels skip the clock's samples while idle.
+        expected = float(launch.plan["samples_per_second"]) * (launch.records[-1][0] - launch.at)
+        whole = expected if samples < _SURELY_SKIPPED * expected else samples
+        hotspots = [
+            Hotspot(frames[0], count / whole, frames[0] != _USER, tuple(frames[1:]))
+            for frames, count in ((stack.split(";"), n) for stack, n in stacks.most_common())
+        ]
+        run.profile = Profile("perf record", samples, hotspots)

@@ -1,0 +1,84 @@
+"""Context switches and migrations on each CPU: software events, which need no PMU and no perf."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import resource
+import struct
+import time
+
+from narrows.collectors.backend import Sink
+from narrows.collectors.counters import sysfs
+from narrows.collectors.counters.notices import ALLOW_PERF, Lack, Passive
+
+STREAM = "counters.scheduler"
+_WHAT = "migrations, and context switches by CPU"
+_PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319, "s390x": 331}
+_SOFTWARE, _CONTEXT_SWITCHES, _MIGRATIONS = 1, 3, 4
+_READ_GROUP = _CLOSE_ON_EXEC = 8
+_ATTR = struct.Struct("=IIQ16xQ24x")  # the first, 64-byte version of perf_event_attr
+_COUNTS = struct.Struct("=8xQQ")
+# Each read interrupts the CPU that it asks, so a large host is read less often.
+_READS_PER_SECOND = 64
+
+
+class SchedulerCounts(Passive):
+    def __init__(self) -> None:
+        self._leaders: dict[int, int] = {}
+        self._descriptors: list[int] = []
+        self._due = 0.0
+
+    def open(self) -> Lack | None:
+        cpus = sysfs.online_cpus()
+        call = _PERF_EVENT_OPEN.get(os.uname().machine)
+        if call is None or not cpus:
+            return Lack(
+                _WHAT, "this host's CPUs or architecture are not known", "Use perf stat -a."
+            )
+        if 4 * len(cpus) > resource.getrlimit(resource.RLIMIT_NOFILE)[0]:
+            return Lack(_WHAT, "too few files may be open at once", "Raise `ulimit -n`.")
+        syscall = ctypes.CDLL(None, use_errno=True).syscall
+        for cpu in cpus:
+            for event in (_CONTEXT_SWITCHES, _MIGRATIONS):
+                attr = ctypes.create_string_buffer(
+                    _ATTR.pack(_SOFTWARE, _ATTR.size, event, _READ_GROUP)
+                )
+                numbers = (-1, cpu, self._leaders.get(cpu, -1), _CLOSE_ON_EXEC)
+                descriptor = syscall(ctypes.c_long(call), attr, *map(ctypes.c_long, numbers))
+                if descriptor < 0:
+                    why = f"the kernel refused to count them: {os.strerror(ctypes.get_errno())}"
+                    self.close()
+                    return Lack(_WHAT, why, ALLOW_PERF)
+                self._descriptors.append(descriptor)
+                self._leaders.setdefault(cpu, descriptor)
+        return None
+
+    def close(self) -> None:
+        self._leaders = {}
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+    def start(self, sink: Sink) -> None:
+        if lack := self.open():
+            sink.not_measured(*lack)
+        self._store(sink)
+
+    def poll(self, sink: Sink) -> None:
+        if time.monotonic() >= self._due:
+            self._store(sink)
+
+    def stop(self, sink: Sink) -> None:
+        self._store(sink)
+        self.close()
+
+    def _store(self, sink: Sink) -> None:
+        """One line of CPU, switches and migrations, for each CPU in turn."""
+        self._due = time.monotonic() + len(self._leaders) / _READS_PER_SECOND
+        cells = []
+        for cpu, leader in self._leaders.items():
+            counts = os.read(leader, _COUNTS.size * 2)
+            if len(counts) == _COUNTS.size:  # the group falls apart when its CPU goes offline
+                cells.append(b"%d %d %d" % (cpu, *_COUNTS.unpack(counts)))
+        if cells:
+            sink.write(STREAM, b" ".join(cells) + b"\n")

@@ -1,0 +1,223 @@
+"""Xeon events, from Intel's perfmon tables and the kernel's uncore driver."""
+
+from __future__ import annotations
+
+from narrows.collectors.counters.tables.shapes import (
+    BANKS,
+    DDIO,
+    LINKS,
+    LOCALITY,
+    MEMORY,
+    PCIE,
+    PER_PORT,
+    PER_SOCKET,
+    PER_UNIT,
+    SOCKET_IO,
+    STALLS,
+    Event,
+    Generation,
+    Stacks,
+    Unit,
+    code,
+    cpi_events,
+    extra,
+    models,
+)
+
+VENDOR = "GenuineIntel"
+_CPI = cpi_events(("CPU_CLK_UNHALTED.THREAD_P", code(0x3C)), ("INST_RETIRED.ANY_P", code(0xC0)))
+_FIXED = 2  # cycles and instructions have counters of their own
+
+
+def _core(general: int, stall: tuple[str, str], loads: str, remote: tuple[str, int]) -> Unit:
+    events = (
+        *_CPI,
+        extra(STALLS, "stall_cycles", *stall),
+        extra(LOCALITY, "local_loads", f"{loads}.LOCAL_DRAM", code(0xD3, 0x01)),
+        extra(LOCALITY, "remote_loads", f"{loads}.{remote[0]}", code(0xD3, remote[1])),
+    )
+    return Unit("cpu", general + _FIXED, events)
+
+
+_UOPS, _LOADS = "MEM_LOAD_UOPS_L3_MISS_RETIRED", "MEM_LOAD_L3_MISS_RETIRED"
+_L2_STALLS = ("CYCLE_ACTIVITY.STALLS_L2_PENDING", code(0xA3, 0x05, cmask=5))
+_L3_STALLS = ("CYCLE_ACTIVITY.STALLS_L3_MISS", code(0xA3, 0x06, cmask=6))
+_DEMAND_STALLS = ("MEMORY_ACTIVITY.STALLS_L3_MISS", code(0x47, 0x09, cmask=9))
+_LOAD_STALLS = ("MEM_BOUND_STALLS_LOAD.LLC_MISS", code(0x34, 0x78))
+_HASWELL_CORE = _core(4, _L2_STALLS, _UOPS, ("REMOTE_DRAM", 0x04))
+_SKYLAKE_CORE = _core(4, _L3_STALLS, _LOADS, ("REMOTE_DRAM", 0x02))
+_ICELAKE_CORE = _core(8, _L3_STALLS, _LOADS, ("REMOTE_DRAM", 0x02))
+_RAPIDS_CORE = _core(8, _DEMAND_STALLS, _LOADS, ("REMOTE_DRAM", 0x02))
+_FOREST_CORE = _core(8, _LOAD_STALLS, _UOPS, ("REMOTE_DRAM_OR_NOFWD", 0x02))
+
+
+def _cas(name: str, event: int, read: int, write: int) -> tuple[Event, ...]:
+    return (
+        Event(MEMORY, "dram_reads", f"{name}.RD", code(event, read), PER_UNIT),
+        Event(MEMORY, "dram_writes", f"{name}.WR", code(event, write), PER_UNIT),
+    )
+
+
+def _imc(
+    usual: int, cas: tuple[Event, ...], activates: tuple[str, str], conflicts: tuple[str, str]
+) -> Unit:
+    banks = (
+        extra(BANKS, "activates", *activates, PER_UNIT),
+        extra(BANKS, "conflicts", *conflicts, PER_UNIT),
+    )
+    return Unit("uncore_imc", 4, (*cas, *banks), usual)
+
+
+# A name with + is several of Intel's events, whose masks are counted together.
+_CAS, _ALL_ACTIVATES = "UNC_M_CAS_COUNT", "UNC_M_ACT_COUNT.ALL"
+_HASWELL_IMC = _imc(
+    4,
+    _cas(_CAS, 0x04, 0x03, 0x0C),
+    ("UNC_M_ACT_COUNT.RD+WR+BYP", code(0x01, 0x0B)),
+    ("UNC_M_PRE_COUNT.PAGE_MISS", code(0x02, 0x01)),
+)
+_ICELAKE_IMC = _imc(
+    8,
+    _cas(_CAS, 0x04, 0x0F, 0x30),
+    (_ALL_ACTIVATES, code(0x01, 0x0B)),
+    ("UNC_M_PRE_COUNT.PAGE_MISS", code(0x02, 0x0C)),
+)
+_SAPPHIRE_IMC = _imc(
+    8,
+    _cas(_CAS, 0x05, 0xCF, 0xF0),
+    (_ALL_ACTIVATES, code(0x02, 0xFF)),
+    ("UNC_M_PRE_COUNT.RD+WR", code(0x03, 0x33)),
+)
+# The two sub-channels take all four counters, so the bank events never get one.
+_GRANITE_IMC = _imc(
+    12,
+    (*_cas(_CAS + "_SCH0", 0x05, 0xCF, 0xF0), *_cas(_CAS + "_SCH1", 0x06, 0xCF, 0xF0)),
+    (_ALL_ACTIVATES, code(0x02, 0xF7)),
+    ("UNC_M_PRE_COUNT.RD+WR", code(0x03, 0xF3)),
+)
+
+_QPI = Unit(
+    "uncore_qpi",
+    4,
+    (
+        Event(LINKS, "qpi_data", "UNC_Q_TxL_FLITS_G0.DATA", code(0x00, 0x02), PER_UNIT),
+        Event(LINKS, "qpi_other", "UNC_Q_TxL_FLITS_G0.NON_DATA", code(0x00, 0x04), PER_UNIT),
+        Event(LINKS, "qpi_clock", "UNC_Q_CLOCKTICKS", code(0x14), PER_UNIT),
+    ),
+    2,
+)
+_UPI = Unit(
+    "uncore_upi",
+    4,
+    (
+        Event(LINKS, "upi_data", "UNC_UPI_TxL_FLITS.ALL_DATA", code(0x02, 0x0F), PER_UNIT),
+        Event(LINKS, "upi_other", "UNC_UPI_TxL_FLITS.NON_DATA", code(0x02, 0x97), PER_UNIT),
+        Event(LINKS, "upi_clock", "UNC_UPI_CLOCKTICKS", code(0x01), PER_UNIT),
+    ),
+    3,
+)
+
+
+def _requests(name: str, event: int) -> tuple[Event, ...]:
+    local, remote = f"{name}.READS_LOCAL+WRITES_LOCAL", f"{name}.READS_REMOTE+WRITES_REMOTE"
+    return (
+        Event(LOCALITY, "local_requests", local, code(event, 0x05), PER_SOCKET),
+        Event(LOCALITY, "remote_requests", remote, code(event, 0x0A), PER_SOCKET),
+    )
+
+
+_HOME_AGENT = Unit("uncore_ha", 4, _requests("UNC_H_REQUESTS", 0x01), 2)
+
+# DDIO is judged on whole-line writes (ItoM), which is how a card delivers packets.
+_TOR = "UNC_CHA_TOR_INSERTS"
+_ITOM = {"filter_opc0": 0x248, "filter_rem": 1, "filter_loc": 1, "filter_nm": 1, "filter_not_nm": 1}
+_SKYLAKE_CHA = Unit(
+    "uncore_cha",
+    4,
+    (
+        *_requests("UNC_CHA_REQUESTS", 0x50),
+        Event(DDIO, "ddio_hits", f"{_TOR}.IO_HIT", code(0x35, 0x14, **_ITOM), PER_SOCKET),
+        Event(DDIO, "ddio_misses", f"{_TOR}.IO_MISS", code(0x35, 0x24, **_ITOM), PER_SOCKET),
+    ),
+    24,
+)
+_ICELAKE_CHA = Unit(
+    "uncore_cha",
+    4,
+    (
+        *_requests("UNC_CHA_REQUESTS", 0x50),
+        Event(DDIO, "ddio_requests", f"{_TOR}.IO_ITOM", code(0x35, 0xCC43FF04), PER_SOCKET),
+        Event(DDIO, "ddio_misses", f"{_TOR}.IO_MISS_ITOM", code(0x35, 0xCC43FE04), PER_SOCKET),
+    ),
+    40,
+)
+
+
+def _cbox(partial_writes: bool) -> Unit:
+    """No port has counters, so the cache counts for the socket. It has one opcode filter."""
+
+    def from_io(umask: int, opcode: int) -> str:
+        return code(0x35, umask, filter_opc=opcode, tid_en=1, filter_tid=0x3E)
+
+    name, missed = "UNC_C_TOR_INSERTS.OPCODE", "UNC_C_TOR_INSERTS.MISS_OPCODE"
+    events = [
+        Event(PCIE, "to_device_lines", name, code(0x35, 0x01, filter_opc=0x19E), SOCKET_IO),
+        Event(PCIE, "to_host_lines", name, from_io(0x01, 0x1C8), SOCKET_IO),
+        Event(DDIO, "ddio_requests", name, from_io(0x01, 0x1C8), PER_SOCKET),
+        Event(DDIO, "ddio_misses", missed, from_io(0x03, 0x1C8), PER_SOCKET),
+    ]
+    if partial_writes:
+        events.append(Event(PCIE, "to_host_lines", name, from_io(0x01, 0x180), SOCKET_IO))
+    return Unit("uncore_cbox", 1, tuple(events), 12)
+
+
+def _iio(usual: int) -> Unit:
+    """Only two counters can count what devices ask for. The plan adds each port's ch_mask."""
+    name = "UNC_IIO_DATA_REQ_OF_CPU"
+    events = (
+        Event(PCIE, "to_host_words", f"{name}.MEM_WRITE", code(0x83, 1, fc_mask=7), PER_PORT),
+        Event(PCIE, "to_device_words", f"{name}.MEM_READ", code(0x83, 4, fc_mask=7), PER_PORT),
+    )
+    return Unit("uncore_iio", 2, events, usual)
+
+
+def _xeon(key: str, title: str, ids: tuple[int, ...], core: Unit, *uncore: Unit) -> Generation:
+    link = "QPI" if _QPI in uncore else "UPI"
+    more = 4 if core in (_HASWELL_CORE, _SKYLAKE_CORE) else 0
+    return Generation(
+        key, title, VENDOR, 6, models(*ids), core, uncore, counters_without_smt=more, link_type=link
+    )
+
+
+_HASWELL = (_HASWELL_CORE, _HASWELL_IMC, _QPI, _HOME_AGENT)
+_SKYLAKE = (_SKYLAKE_CORE, _HASWELL_IMC._replace(usual=6), _UPI, _SKYLAKE_CHA, _iio(6))
+_ICELAKE = (_ICELAKE_CORE, _ICELAKE_IMC, _UPI, _ICELAKE_CHA, _iio(6))
+_SAPPHIRE = (_RAPIDS_CORE, _SAPPHIRE_IMC, _UPI._replace(usual=4), _ICELAKE_CHA, _iio(12))
+_GRANITE = (_GRANITE_IMC, _UPI._replace(usual=4), _ICELAKE_CHA, _iio(12))
+
+GENERATIONS = (
+    _xeon("haswell", "Intel Haswell-EP", (0x3F,), *_HASWELL, _cbox(False)),
+    _xeon("broadwell", "Intel Broadwell-EP", (0x4F,), *_HASWELL, _cbox(True)),
+    _xeon("skylake", "Intel Skylake-SP", (0x55,), *_SKYLAKE)._replace(
+        steppings=range(5), stacks=Stacks(4, 0, True)
+    ),
+    _xeon("cascade-lake", "Intel Cascade Lake", (0x55,), *_SKYLAKE)._replace(
+        steppings=range(5, 16), stacks=Stacks(4, 0, True)
+    ),
+    _xeon("ice-lake", "Intel Ice Lake-SP", (0x6A, 0x6C), *_ICELAKE)._replace(
+        stacks=Stacks(8, 2, True)
+    ),
+    _xeon("sapphire-rapids", "Intel Sapphire Rapids", (0x8F,), *_SAPPHIRE)._replace(
+        stacks=Stacks(8, 1, False)
+    ),
+    _xeon("emerald-rapids", "Intel Emerald Rapids", (0xCF,), *_SAPPHIRE)._replace(
+        stacks=Stacks(8, 1, False)
+    ),
+    _xeon("granite-rapids", "Intel Granite Rapids", (0xAD, 0xAE), _RAPIDS_CORE, *_GRANITE)._replace(
+        stacks=Stacks(8, 2, False)
+    ),
+    _xeon("sierra-forest", "Intel Sierra Forest", (0xAF,), _FOREST_CORE, *_GRANITE)._replace(
+        stacks=Stacks(8, 2, False)
+    ),
+)
+OTHER = Generation("other-intel", "another Intel CPU", VENDOR, 0, (), Unit("cpu", 6, _CPI))

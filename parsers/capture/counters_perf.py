@@ -1,0 +1,266 @@
+"""The rows of the recorder's `perf stat`, read through the plan that was stored beside them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.model.inventory import SocketLink
+from narrows.model.run import NotMeasured, Run
+from narrows.model.table import Table
+from narrows.parsers.formats.counters import perf_stat_csv
+from narrows.parsers.formats.counters.perf_events import series_name
+from narrows.parsers.formats.counters.perf_rows import blocks_of
+from narrows.parsers.formats.counters.roles import worth
+from narrows.parsers.formats.counters.sheet import Sheet, coverage_of
+from narrows.parsers.formats.counters.tidy import Frames, tidy
+
+Records = list[tuple[float, bytes]]
+Array = NDArray[np.float64]
+
+_COLUMNS = {0: "time", 1: "cpu", 2: "value", 4: "event", 6: "running"}
+_BATCH_BYTES = 2**24  # of text at a time, so that an hour of a large host is never held twice
+_TIME = re.compile(rb"^ *(\d{1,9}\.\d{9});", re.MULTILINE)
+_START_UP = 0.05  # seconds that perf usually takes before it counts
+# perf reads its counters one by one, which blurs a last interval that is very short.
+_SHORTEST_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One start of a tool."""
+
+    tool: str
+    at: float
+    plan: dict[str, Any]
+    records: Records
+
+
+@dataclass
+class _Counts:
+    ends: Array  # on perf's own clock
+    values: dict[tuple[str, str], Array]  # by event and CPU
+    running: dict[str, float]  # each event's mean share of the time
+
+
+def text_of(records: Records) -> str:
+    return b"".join(data for _, data in records).decode(errors="replace")
+
+
+def read_perf_stat(launch: Launch, run: Run) -> None:
+    if not launch.records:
+        return
+    if "titles" in launch.plan:
+        _read_asked(launch, run)
+        return
+    counts = _counts(launch.records)
+    seconds = _lengths(counts.ends, launch)
+    events: dict[str, dict[str, Any]] = launch.plan["events"]
+    alive = {label for (label, _), values in counts.values.items() if not np.isnan(values).all()}
+    counted = {event["role"] for label, event in events.items() if label in alive}
+    sums: dict[str, dict[str, Array]] = {}
+    coverage: dict[str, float] = {}
+    for (label, cpu), values in counts.values.items():
+        instance = _instance(events[label], cpu, launch.plan) if label in events else None
+        # A hybrid CPU prints every CPU under the events of both types of core.
+        if instance is None or (not events[label]["instances"] and np.isnan(values).all()):
+            continue
+        for metric, factor in worth(events[label]["role"], counted).items():
+            series = sums.setdefault(metric, {})
+            series[instance] = series.get(instance, 0.0) + values * factor / seconds
+            coverage[metric] = min(coverage.get(metric, 1.0), counts.running.get(label, 1.0))
+    frames = {metric: pd.DataFrame(series) for metric, series in sums.items()}
+    _keep_parts_within_wholes(frames)
+    known = {str(key): _link(str(key), launch.plan) for key in frames.get("link.data_bytes", ())}
+    run.inventory.links.update(known)
+    frames = tidy(frames, run.inventory, lambda message: run.warn(f"perf stat: {message}"))
+    for key in known.keys() - set(frames.get("link.data_bytes", ())):
+        del run.inventory.links[key]
+    _store(frames, counts.ends, seconds, launch, coverage, run)
+    topics = {event["topic"] for event in events.values()}
+    topics -= {event["topic"] for label, event in events.items() if label in alive}
+    if topics and len(counts.ends):
+        _note_uncounted(", ".join(sorted(topics)), run)
+
+
+def _counts(records: Records) -> _Counts:
+    pieces, shares = [], []
+    for batch in _batches(records):
+        rows = pd.read_csv(
+            io.BytesIO(batch),
+            sep=";",
+            names=range(12),
+            dtype={1: "category", 3: "category", 4: "category"},
+            na_values=["<not counted>", "<not supported>"],
+            quoting=csv.QUOTE_NONE,
+            on_bad_lines="skip",
+            encoding_errors="replace",
+            low_memory=False,
+            index_col=False,
+        )
+        rows = rows[list(_COLUMNS)].rename(columns=_COLUMNS)
+        for name in ("time", "value", "running"):
+            rows[name] = pd.to_numeric(rows[name], errors="coerce")
+        rows = rows.dropna(subset=["time", "cpu", "event"])
+        pieces.append(_spread(rows))
+        ran = rows["running"].where(rows["value"].notna(), 0.0)
+        shares.append(ran.groupby([rows["event"], rows["cpu"]], observed=True).agg(["sum", "size"]))
+    wide = pd.concat(pieces)
+    if not wide.index.is_unique:  # an interval that was split between two batches
+        wide = wide.groupby(level=0).first()
+    wide = wide.sort_index()
+    totals = pd.concat(shares).groupby(level=[0, 1], observed=True).sum()
+    means = (totals["sum"] / totals["count"] / 100)[totals["sum"] > 0]
+    running = means.groupby(level=0, observed=True).mean().clip(upper=1.0)
+    keys = [str(key).partition(";") for key in wide.columns]
+    values = {
+        (_label(event), cpu.removeprefix("CPU")): column
+        for (event, _, cpu), column in zip(keys, wide.to_numpy().T, strict=True)
+    }
+    return _Counts(
+        wide.index.to_numpy(dtype=float),
+        values,
+        {_label(str(event)): float(share) for event, share in running.items()},
+    )
+
+
+def _label(printed: str) -> str:
+    """Some releases add the modifiers or the PMU to the name that an event was given."""
+    return re.split(r"[: ]", printed)[0]
+
+
+def _batches(records: Records) -> Iterator[bytes]:
+    batch = bytearray()
+    for _, data in records:
+        if len(batch) > _BATCH_BYTES:
+            yield bytes(batch)
+            batch.clear()
+        batch += data
+    yield bytes(batch)
+
+
+def _spread(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each time, and a column named EVENT;CPU for each counter."""
+    events, cpus = rows["event"].cat, rows["cpu"].cat
+    width = len(cpus.categories)
+    column, pairs = pd.factorize(events.codes.to_numpy(np.int64) * width + cpus.codes.to_numpy())
+    row, times = pd.factorize(rows["time"].to_numpy())
+    values = np.full((len(times), len(pairs)), np.nan)
+    values[row, column] = rows["value"].to_numpy()
+    event_names, cpu_names = list(events.categories), list(cpus.categories)
+    names = [f"{event_names[pair // width]};{cpu_names[pair % width]}" for pair in pairs]
+    return pd.DataFrame(values, times, pd.Index(names, dtype=str))
+
+
+def _lengths(ends: Array, launch: Launch) -> Array:
+    """NaN for an interval whose start is not known, or that is too short to trust."""
+    interval = float(launch.plan["interval"])
+    seconds = np.diff(ends, prepend=0.0)
+    # After a lost block, the step covers several intervals and the count only one. After a pause
+    # the count covers it all. Neither can be told from the other.
+    usual = max(interval, float(np.median(seconds))) if len(seconds) > 2 else interval
+    trusted = (seconds < 1.9 * usual) & ((seconds > _SHORTEST_SHARE * interval) | (len(ends) == 1))
+    return np.where(trusted & (seconds > 0), seconds, np.nan)
+
+
+def _instance(event: dict[str, Any], cpu: str, plan: dict[str, Any]) -> str | None:
+    instances: dict[str, str] = event["instances"]
+    if not instances:
+        return cpu if cpu.isdecimal() else None
+    if cpu in instances:
+        return str(instances[cpu])
+    # Recent releases read a unit from a CPU near it, which may not be the one that sysfs names.
+    sockets = plan["sockets"]
+    near = (name for reader, name in instances.items() if sockets.get(reader) == sockets.get(cpu))
+    return next(near, None)
+
+
+def _keep_parts_within_wholes(frames: Frames) -> None:
+    """A multiplexed part is an estimate, and can come out above its exactly counted whole."""
+    for part, whole in (
+        ("core.kernel_cycles", "core.cycles"),
+        ("core.stall_cycles", "core.cycles"),
+        ("core.kernel_instructions", "core.instructions"),
+    ):
+        if part in frames and whole in frames:
+            limit = frames[whole].reindex(columns=frames[part].columns)
+            frames[part] = frames[part].mask(frames[part] > limit, limit)
+
+
+def _link(key: str, plan: dict[str, Any]) -> SocketLink:
+    stored = plan["links"]
+    link = SocketLink(stored["type"], capacity=stored["capacity"] and float(stored["capacity"]))
+    end = stored["far_ends"].get(key)
+    if isinstance(end, int):
+        link.far_socket = end
+    else:
+        link.far_end = end
+    return link
+
+
+def _origin(launch: Launch, ends: Array) -> float:
+    """The run second at which perf's clock began.
+
+    Rows wait for a poll, so each gives only an upper bound. The last, printed on being stopped,
+    is stored at once.
+    """
+    stamped = [(at, _TIME.findall(data[-4096:])) for at, data in launch.records[-50:]]
+    latest = min((at - float(times[-1]) for at, times in stamped if times), default=launch.at)
+    last_step = ends[-1] - (ends[-2] if len(ends) > 1 else 0.0)
+    stopped = last_step < 0.98 * float(launch.plan["interval"])
+    return max(launch.at, latest if stopped else min(latest, launch.at + _START_UP))
+
+
+def _store(
+    frames: Frames,
+    ends: Array,
+    seconds: Array,
+    launch: Launch,
+    coverage: dict[str, float],
+    run: Run,
+) -> None:
+    kept = ~np.isnan(seconds)
+    if not kept.any():
+        return
+    index = pd.Index(ends[kept] + _origin(launch, ends))
+    for metric, frame in frames.items():
+        values = (frame if kept.all() else frame[kept]).set_axis(index)
+        run.tables[metric] = Table(
+            values, seconds[kept], "perf stat", coverage=coverage_of(metric, coverage)
+        )
+
+
+def _note_uncounted(what: str, run: Run) -> None:
+    run.not_measured.append(
+        NotMeasured(
+            what,
+            "perf opened no counter for it, or none was ever free",
+            "Stop other profilers. In a virtual machine, ask for a PMU or record on bare metal.",
+        )
+    )
+
+
+def _read_asked(launch: Launch, run: Run) -> None:
+    """The user's own events, for each socket."""
+    blocks = blocks_of(perf_stat_csv.rows(text_of(launch.records)))
+    ends = np.array([block.end for block in blocks], dtype=float)
+    seconds = _lengths(ends, launch)
+    sheet = Sheet("perf stat")
+    shares: dict[str, list[float]] = {}
+    for block, length in zip(blocks, seconds, strict=True):
+        sheet.begin(block.end, length if length > 0 else 1.0)
+        for row in block.rows:
+            title = launch.plan["titles"].get(_label(row.event), row.event)
+            shares.setdefault(title, []).extend([row.running] * (row.value is not None))
+            sheet.total("event.count", f"{series_name(title)}/socket{row.scope[1:]}", row.value)
+    coverage = min((float(np.mean(found)) for found in shares.values() if found), default=1.0)
+    _store(sheet.frames(), ends, seconds, launch, {"event.count": coverage}, run)
+    for title, found in shares.items():
+        if not found:
+            _note_uncounted(title, run)
