@@ -119,7 +119,7 @@ def merge_rows(
     known = ~np.isnan(values)
     totals = np.add.reduceat(np.where(known, values, np.float32(0)) * weights, starts)
     with np.errstate(invalid="ignore"):
-        means: Values = totals / np.add.reduceat(known * weights, starts)
+        means = (totals / np.add.reduceat(known * weights, starts)).astype(np.float32, copy=False)
     return ends[np.append(starts[1:], len(ends)) - 1], np.add.reduceat(seconds, starts), means
 
 
