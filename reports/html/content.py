@@ -19,16 +19,17 @@ from narrows.reports.html.diagram.layout import Diagram, lay_out
 from narrows.reports.html.diagram.parts import is_limit
 from narrows.reports.html.diagram.topology import find_topology
 from narrows.reports.html.system import Rows
-from narrows.reports.html.wording import gain, limit_name, span
+from narrows.reports.html.wording import gain, limit_name, lowered, span
 
 Result = Diagnosis | SweepDiagnosis | Comparison
 
-# Page one has room for this many bars. No kind takes more than its share of them.
+# Page one has room for this many bars.
 PAGE_ONE_BARS = 6
-_BARS_OF_A_KIND = 2
 # The table of resources stops here; `analyze --json` has them all.
-_TABLE_ROWS = 18
-_ROWS_OF_A_KIND = 4
+_TABLE_ROWS = 14
+_ROWS_OF_A_KIND = 2
+# Of the resources that are emptier than this, one of each kind is enough.
+_IDLE = 0.1
 
 
 class Reach(NamedTuple):
@@ -66,10 +67,6 @@ class Host:
     def ports(self) -> list[dict[str, str]]:
         return system.port_table(self.diagnosis, self._view)
 
-    @cached_property
-    def sources(self) -> Rows:
-        return system.source_rows(self.diagnosis.run)
-
 
 @dataclass
 class Report:
@@ -85,6 +82,14 @@ class Report:
     def is_limit(self, resource: Resource) -> bool:
         return self.diagnosis is not None and is_limit(resource, self.diagnosis.verdict)
 
+    def is_symptom(self, resource: Resource) -> bool:
+        """As full as the limit, and yet ruled out: a bar that would mislead without a word."""
+        limit = self.diagnosis.verdict.resource if self.diagnosis else None
+        if self.diagnosis is None or limit is None or limit.utilization is None:
+            return False
+        ruled_out = any(item.kind == resource.kind for item in self.diagnosis.ruled_out)
+        return ruled_out and (resource.utilization or 0) >= limit.utilization
+
     @property
     def started(self) -> str | None:
         return system.started(self.diagnosis.run) if self.diagnosis else None
@@ -94,16 +99,23 @@ class Report:
         return system.load_rows(self.diagnosis) if self.diagnosis else []
 
     @property
+    def method(self) -> Rows:
+        if self.diagnosis is None:
+            return []
+        inputs = self.sweep.sweep.inputs if self.sweep else self.diagnosis.run.inputs
+        return system.method_rows(self.diagnosis, inputs)
+
+    @property
     def bars(self) -> list[Resource]:
         rated = [resource for resource in self.resources if resource.utilization is not None]
-        return _varied(rated, _BARS_OF_A_KIND)[:PAGE_ONE_BARS]
+        return rated[:PAGE_ONE_BARS]
 
     @cached_property
     def resources(self) -> list[Resource]:
         every = self.diagnosis.resources if self.diagnosis else []
         limit = [resource for resource in every if self.is_limit(resource)]
         others = [resource for resource in every if not self.is_limit(resource)]
-        return _varied(limit + others, _ROWS_OF_A_KIND)[:_TABLE_ROWS]
+        return _varied(limit + others)[:_TABLE_ROWS]
 
     @property
     def actions(self) -> list[Finding]:
@@ -123,16 +135,17 @@ class Report:
         if following and following.at and following.at > now:
             lifted = self.diagnosis.verdict.kind not in ("none", "unknown")
             label = "If the limit were lifted" if lifted else "Room to grow"
-            note = f"next limit: {limit_name(following)}"
+            note = f"next: {lowered(limit_name(following))}"
             text = f"up to {quantity(following.at, unit)}"
             return Reach(label, text, note, (now, following.at))
         return None
 
 
-def _varied(resources: list[Resource], most_of_a_kind: int) -> list[Resource]:
+def _varied(resources: list[Resource]) -> list[Resource]:
     kept: list[Resource] = []
     for resource in resources:
-        if sum(other.kind == resource.kind for other in kept) < most_of_a_kind:
+        idle = resource.utilization is not None and resource.utilization < _IDLE
+        if sum(other.kind == resource.kind for other in kept) < (1 if idle else _ROWS_OF_A_KIND):
             kept.append(resource)
     return kept
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from narrows import templates
 from narrows.model.errors import InputError, UsageError
@@ -17,6 +18,22 @@ from narrows.reports.html.palette import Palette
 from narrows.reports.html.style import Style, data_uri
 
 BUILT_IN = Path(templates.__file__).parent
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than filling them, so a process does it once."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
 
 
 class Document:
@@ -52,6 +69,7 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.PrefixLoader({"narrows": built_in}), *own, built_in]),
         autoescape=True,
+        bytecode_cache=_COMPILED,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

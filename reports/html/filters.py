@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from narrows.analyzers.kinds import KIND_NAMES
 from narrows.model import units
 from narrows.reports.html import wording
-from narrows.reports.html.shell_lines import fold
+from narrows.reports.html.shell_lines import condense, fold
 
 # Control characters, overrides of the writing direction, and bytes that were not text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -47,17 +47,17 @@ def headings(body: str) -> Sequence[tuple[str, Markup]]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "capital": wording.capital,
+    "condense": condense,
     "counted": wording.counted,
     "duration": units.duration,
-    "file_name": wording.file_name,
     "first_sentence": wording.first_sentence,
     "fold": fold,
     "gain": wording.gain,
     "headings": headings,
     "kind_name": KIND_NAMES.get,
-    "kind_phrase": wording.kind_phrase,
     "limit_name": wording.limit_name,
     "listed": wording.listed,
+    "lowered": wording.lowered,
     "markdown": markdown,
     "number": units.number,
     "percent": units.percent,

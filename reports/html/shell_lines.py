@@ -1,18 +1,40 @@
-"""Fold shell commands for paper, so that what is pasted from the PDF still runs the same.
-
-A PDF viewer copies every visual line with a newline after it, and may drop its indentation.
-"""
+"""Fit shell commands on a page, in such a way that they still run the same when pasted."""
 
 import re
 import textwrap
+from collections.abc import Sequence
+from itertools import groupby
 
 # Characters of the report's fixed-width font that fit in a command box on A4.
 COLUMNS = 92
 _INDENT = "  "
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<(?!<)")
+_NUMBERED_WRITE = re.compile(r"echo ([\w,-]+) > (/[\w./-]*[/-])(\d+)(/\w+)")
+# Fewer writes than this read better one to a line.
+_FEWEST_FOR_A_LOOP = 9
+
+
+def condense(commands: Sequence[str]) -> list[str]:
+    """A write for each of hundreds of interrupts or rings becomes one loop."""
+
+    def files(command: str) -> tuple[str, ...] | None:
+        write = _NUMBERED_WRITE.fullmatch(command)
+        return write.group(2, 4) if write else None
+
+    condensed = []
+    for ends, same in groupby(commands, files):
+        group = list(same)
+        if ends is None or len(group) < _FEWEST_FOR_A_LOOP:
+            condensed += group
+            continue
+        pairs = " ".join(_NUMBERED_WRITE.sub(r"\3=\1", command) for command in group)
+        write = f'echo "${{pair#*=}}" > "{ends[0]}${{pair%=*}}{ends[1]}"'
+        condensed += [f"for pair in {pairs}", f"do {write}; done"]
+    return condensed
 
 
 def fold(command: str, columns: int = COLUMNS) -> str:
+    """A PDF viewer copies each visual line with a newline after it, and may drop its indent."""
     if _HERE_DOCUMENT.search(command):
         return command  # a backslash there may be literal
     folded: list[str] = []

@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.view import View
 from narrows.model.inventory import Inventory, Nic
-from narrows.model.run import Run
+from narrows.model.run import InputFile, Run
 from narrows.model.units import duration, number, percent, quantity, ranges
 from narrows.reports.html.diagram.devices import pcie_name, ports_of_interest
-from narrows.reports.html.wording import counted, shorten
+from narrows.reports.html.wording import counted, listed, shorten
 
 Rows = list[tuple[str, str]]
 
 MAX_PORTS = 24
+MAX_FILES = 8
 _LATEST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _OS_NAMES = {"linux": "Linux", "aix": "AIX", "solaris": "Solaris", None: None}
 _SETTINGS = (
@@ -60,7 +61,10 @@ def host_rows(view: View) -> Rows:
         ("Host", host.hostname),
         (
             "System",
-            _joined(" ".join(filter(None, [_OS_NAMES[host.os], host.kernel])), host.architecture),
+            _joined(
+                " ".join(filter(None, [_OS_NAMES[host.os], host.kernel])),
+                host.architecture not in (host.kernel or "").split(".") and host.architecture,
+            ),
         ),
         ("Processor", _joined(host.cpu_model, host.cpu_hz and quantity(host.cpu_hz, "Hz"))),
         (
@@ -75,7 +79,10 @@ def host_rows(view: View) -> Rows:
         ("Hypervisor", host.hypervisor),
         ("Entitlement", host.entitlement and _joined(f"{host.entitlement:g} processors", capped)),
         ("Memory", _joined(host.memory_bytes and quantity(host.memory_bytes, "B"), _dimms(host))),
-        *((name, " ".join(host.settings.get(name, "").split())) for name in _SETTINGS),
+        *(
+            (name.rpartition(".")[2], " ".join(host.settings.get(name, "").split()))
+            for name in _SETTINGS
+        ),
     )
 
 
@@ -150,7 +157,7 @@ def _port_row(name: str, nic: Nic, view: View) -> dict[str, str]:
     node = card.node if card and nic.node is None else nic.node
     return {
         "Port": name,
-        "Driver": nic.driver or "",
+        "Driver": nic.driver or (f"over {listed(nic.lower)}" if nic.lower else ""),
         "Speed": "virtual" if nic.virtual else quantity(nic.speed, "bit/s") if nic.speed else "",
         "MTU": str(nic.mtu or ""),
         "Link": pcie_name(card.speed, card.width)[5:] if card else "",
@@ -161,12 +168,39 @@ def _port_row(name: str, nic: Nic, view: View) -> dict[str, str]:
     }
 
 
-def source_rows(run: Run) -> Rows:
-    """Each source of samples, with its provenance and its interval."""
+def method_rows(diagnosis: Diagnosis, inputs: list[InputFile]) -> Rows:
+    run, window = diagnosis.run, diagnosis.window
+    steady = window and _joined(
+        f"{number(round(window.start, 1))} s to {number(round(window.end, 1))} s",
+        run.span and f"in a run of {duration(run.span.seconds)}",
+        len(diagnosis.phases) > 1 and f"which has {len(diagnosis.phases)} phases",
+    )
+    cost = run.collector_cpu is not None and _joined(
+        f"{number(round(run.collector_cpu * 100, 2))}% of one CPU during this run",
+        run.collector_memory and f"and {quantity(run.collector_memory, 'B')} of memory",
+    )
+    used = dict.fromkeys(_file_name(file) for file in inputs if not file.skipped)
+    skipped = [f"{_file_name(file)} ({file.skipped})" for file in inputs if file.skipped]
+    return _known(
+        ("Steady window", steady),
+        ("Cost of collecting", cost),
+        ("Input", listed(list(used), MAX_FILES)),
+        ("Not used", listed(skipped, MAX_FILES, ";")),
+        ("Sources", "; ".join(_sources(run))),
+    )
+
+
+def _file_name(file: InputFile) -> str:
+    """Without a transcript's command, or the folders that the author keeps their files in."""
+    return file.name.partition(" (")[0].rstrip("/").rpartition("/")[2]
+
+
+def _sources(run: Run) -> list[str]:
+    """The sources of samples, grouped by how far they can be trusted."""
     found: dict[str, str] = {}
-    for table in run.tables.values():
+    for table in sorted(run.tables.values(), key=lambda table: table.coverage):
         if table.basis == "timed":
-            detail = counted(len(table.values), "sample")
+            detail = counted(len(table.values), "interval")
         else:
             detail = "one difference, untimed" if table.basis == "untimed" else "totals since boot"
         counted_for = table.coverage < 0.995 and f"counting {percent(table.coverage)} of the time"
@@ -175,4 +209,4 @@ def source_rows(run: Run) -> Rows:
     by_detail: dict[str, list[str]] = {}
     for source, detail in found.items():
         by_detail.setdefault(detail, []).append(source)
-    return [(detail, ", ".join(sorted(sources))) for detail, sources in by_detail.items()]
+    return [f"{', '.join(sorted(sources))} ({detail})" for detail, sources in by_detail.items()]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from narrows.analyzers.diagnosis import Kind, NextLimit, Resource, Verdict
+from narrows.analyzers.diagnosis import NextLimit, Resource, Verdict
 from narrows.analyzers.kinds import KIND_NAMES
 from narrows.model.units import number, quantity
 
@@ -14,19 +14,19 @@ def capital(text: str) -> str:
     return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 
 
-def kind_phrase(kind: Kind) -> str:
-    """A kind's name for the middle of a sentence."""
-    name = KIND_NAMES[kind]
-    return name if name[1].isupper() else name[0].lower() + name[1:]
+def lowered(text: str) -> str:
+    """For the middle of a sentence. CPU and PCIe keep their capitals."""
+    return text[0].lower() + text[1:] if text[1:2].islower() else text
 
 
 def sentence(text: str) -> str:
     return text if not text or text.endswith((".", "?", "!", ":")) else text + "."
 
 
-def listed(items: Sequence[str], most: int = 4) -> str:
+def listed(items: Sequence[str], most: int = 4, comma: str = ",") -> str:
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    last = " and " if comma == "," else f"{comma} and "
+    return last.join(filter(None, [f"{comma} ".join(shown[:-1]), *shown[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
@@ -63,21 +63,11 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
-def resource_name(resource: Resource) -> str:
-    name = f"{KIND_NAMES[resource.kind]}: {resource.where}"
-    return f"≈ {name}" if resource.modelled else name
-
-
 def limit_name(limit: Verdict | NextLimit) -> str:
     if limit.kind in ("none", "unknown"):
         return (isinstance(limit, NextLimit) and limit.where) or KIND_NAMES[limit.kind]
-    return f"{KIND_NAMES[limit.kind]}: {limit.where}" if limit.where else KIND_NAMES[limit.kind]
+    return f"{KIND_NAMES[limit.kind]}, {limit.where}" if limit.where else KIND_NAMES[limit.kind]
 
 
 def first_sentence(text: str) -> str:
     return sentence(re.split(r"(?<=[.!?]) (?=[A-Z])", text, maxsplit=1)[0])
-
-
-def file_name(path: str) -> str:
-    """The folders that the author keeps their files in are no business of the reader's."""
-    return path.rstrip("/").rpartition("/")[2]

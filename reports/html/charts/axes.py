@@ -38,7 +38,9 @@ class ValueAxis:
     def reaching(cls, highest: float, unit: str, height: int = PLOT_HEIGHT) -> "ValueAxis":
         highest = highest if highest > 0 else 1.0
         step = round_step(highest / 4.4)
-        return cls(max(highest, step * math.ceil(highest / step - 0.4)), step, unit, height)
+        # A line along the very top would pass for a ceiling.
+        top = max(highest * 1.06, step * math.ceil(highest / step - 0.4))
+        return cls(top, step, unit, height)
 
     def y(self, value: float) -> float:
         return round(self.height * (1 - max(value, 0.0) / self.top), 1)

@@ -10,7 +10,7 @@ from narrows.model.metrics import ALL
 from narrows.model.units import number, percent, quantity
 from narrows.reports.html.charts.plots import Level, column_plot
 from narrows.reports.html.charts.shapes import Bar, Bars, Figure
-from narrows.reports.html.charts.spread import SINCE_BOOT
+from narrows.reports.html.charts.spread import EVEN_ENOUGH, SINCE_BOOT
 from narrows.reports.html.wording import capital, listed
 
 MAX_RING_FIGURES = 2
@@ -42,9 +42,14 @@ def network_figures(diagnosis: Diagnosis, view: View) -> Iterator[Figure]:
     ranked = sorted(totals, key=lambda name: (name not in named, -totals[name]))
     busiest = max(totals.values(), default=0.0)
     spread = [n for n in ranked if totals[n] > _BYSTANDER * busiest and len(view.rings(n)) > 1]
-    for name in spread[:MAX_RING_FIGURES]:
+    uneven = [name for name in spread[1:] if not _is_even(view.rings(name))]
+    for name in [*spread[:1], *uneven][:MAX_RING_FIGURES]:
         yield _rings(diagnosis, view, name)
     yield from _drops(view)
+
+
+def _is_even(packets: "pd.Series[float]") -> bool:
+    return bool(packets.max() <= EVEN_ENOUGH * packets.mean())
 
 
 def _rings(diagnosis: Diagnosis, view: View, nic: str) -> Figure:
@@ -65,6 +70,8 @@ def _rings(diagnosis: Diagnosis, view: View, nic: str) -> Figure:
     ]
     took = listed([f"r{name(ring)[1:]} took {percent(shares[ring])}" for ring in leaders])
     caption = f"An even spread would give each ring {percent(even)}; {took}."
+    if _is_even(packets):
+        caption = f"They were spread evenly: no ring took over {percent(float(shares.max()))}."
     caption += SINCE_BOOT if view.basis(_RINGS) == "since-boot" else ""
     title = f"Packets received by each ring of {nic}, as a share of all"
     rings = [int(ring) for ring in shares.index]

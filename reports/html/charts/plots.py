@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from narrows.model.units import quantity
-from narrows.reports.html.charts.axes import MAX_X_TICKS, Buckets, TimeAxis, ValueAxis, bucket
+from narrows.reports.html.charts.axes import (
+    MAX_X_TICKS,
+    Buckets,
+    Floats,
+    TimeAxis,
+    ValueAxis,
+    bucket,
+)
 from narrows.reports.html.charts.shapes import PATH_WIDTH, Marker, Plot, Tick, Trace
 
 # A point for every four pixels. The band behind a thinned line keeps its spikes.
@@ -60,9 +67,14 @@ def time_plot(lines: Sequence[Line], unit: str, axis: TimeAxis, level: Level | N
 
 
 def _trace(line: Line, steps: Buckets, axis: TimeAxis, scale: ValueAxis) -> Trace:
-    def corner(at: int, value: float) -> str:
-        middle = (steps.starts[at] + steps.ends[at]) / 2
-        return f"{axis.x(middle) * PATH_WIDTH / 100:.0f} {scale.y(value):g}"
+    def outline(stretch: list[int], values: Floats) -> list[str]:
+        """A point in the middle of each step, carried level to the stretch's two ends."""
+        middles = [((steps.starts[at] + steps.ends[at]) / 2, at) for at in stretch]
+        first, last = stretch[0], stretch[-1]
+        return [
+            f"{axis.x(time) * PATH_WIDTH / 100:.0f} {scale.y(values[at, 0]):g}"
+            for time, at in ((steps.starts[first], first), *middles, (steps.ends[last], last))
+        ]
 
     stretches: list[list[int]] = []
     for at in map(int, np.flatnonzero(~np.isnan(steps.mean[:, 0]))):
@@ -72,12 +84,10 @@ def _trace(line: Line, steps: Buckets, axis: TimeAxis, scale: ValueAxis) -> Trac
             stretches.append([at])
     path = band = ""
     for stretch in stretches:
-        path += "M" + "L".join(corner(at, steps.mean[at, 0]) for at in stretch)
-        path += "h2" if len(stretch) == 1 else ""
+        path += "M" + "L".join(outline(stretch, steps.mean))
         if steps.merged:
-            outline = [corner(at, steps.high[at, 0]) for at in stretch]
-            outline += [corner(at, steps.low[at, 0]) for at in reversed(stretch)]
-            band += "M" + "L".join(outline) + "Z"
+            around = outline(stretch, steps.high) + outline(stretch, steps.low)[::-1]
+            band += "M" + "L".join(around) + "Z"
     return Trace(line.name, path, band, line.is_limit)
 
 

@@ -17,10 +17,14 @@ from narrows.reports.html.diagram.topology import MEMORY_METRICS
 from narrows.reports.html.wording import capital, shorten
 
 MAX_BARS = 8
+# The busiest of a set may be this many times its mean, and the spread still be called even.
+EVEN_ENOUGH = 1.25
 # Fewer samples than this make bars, not a map.
 _FEWEST_SAMPLES = 3
 # A thread or a profile's category under this share is not worth a row.
 _NEGLIGIBLE = 0.02
+# A host that takes fewer in a second is only doing its housekeeping.
+_FEWEST_INTERRUPTS = 200
 _STATES = {"user": "User", "system": "Kernel", "irq": "Interrupt", "steal": "Stolen"}
 SINCE_BOOT = " These are totals since boot: they may not describe this run."
 
@@ -65,7 +69,7 @@ def _by_name(
 
 
 def _axis_of(table: Table, axis: TimeAxis | None) -> TimeAxis:
-    return axis_for(table.values.index, axis if table.aligned else None)
+    return axis_for([table.values.index], axis if table.aligned else None)
 
 
 def _merging(count: int) -> str:
@@ -87,11 +91,14 @@ def _cpu_map(view: View, axis: TimeAxis | None) -> Iterator[Figure]:
         extra = _by_name(interrupts, names, axis)[0].mean
         steps.mean = np.fmax(steps.mean, extra) if extra.shape == steps.mean.shape else steps.mean
     steps.mean = steps.mean.clip(0, 1)
-    caption = (
-        f"The mean was {percent(float(busy.mean()))}, and the busiest, CPU {busy.idxmax()}, "
-        f"averaged {percent(float(busy.max()))}. A dark row among pale ones is one CPU carrying "
-        f"the work.{_merging(len(names))}"
-    )
+    mean, most = float(busy.mean()), float(busy.max())
+    caption = f"The work was spread evenly: the CPUs averaged {percent(mean)}."
+    if most > EVEN_ENOUGH * mean:
+        caption = (
+            f"The CPUs averaged {percent(mean)}, but CPU {busy.idxmax()} averaged "
+            f"{percent(most)}. Dark rows are the CPUs that carried the work."
+        )
+    caption += _merging(len(names))
     chart = heat_map(steps, [f"CPU {name}" for name in names], "share", own_axis, top=1.0)
     yield Figure("Busy time by CPU", caption, chart)
 
@@ -105,13 +112,16 @@ def _interrupts(view: View, axis: TimeAxis | None) -> Iterator[Figure]:
         metric, title = "cpu.interrupts", "Interrupts by CPU"
         by_cpu = view.any_basis(metric).drop(ALL, errors="ignore").rename(int)
     cpus = sorted({*map(int, view.cpus.index), *map(int, by_cpu.index)})
-    if len(cpus) < 2 or not by_cpu.sum() > 0:
+    fewest = _FEWEST_INTERRUPTS if view.basis(metric) == "timed" else 0
+    if len(cpus) < 2 or not by_cpu.sum() > fewest:
         return
     shares = (by_cpu / by_cpu.sum()).sort_values(ascending=False, kind="stable")
     caption = (
         f"CPU {shares.index[0]} took {percent(float(shares.iloc[0]))} of them; an even spread "
         f"would give each CPU {percent(1 / len(cpus))}."
     )
+    if shares.iloc[0] <= EVEN_ENOUGH / len(cpus):
+        caption = f"They were spread evenly: no CPU took over {percent(float(shares.iloc[0]))}."
     if table := _mappable(view, metric):
         owners = [
             cpu if not irq or _is_device(view, irq) else ""

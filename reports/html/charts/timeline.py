@@ -1,21 +1,23 @@
 """The figures that share the run's time axis."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from narrows.analyzers.diagnosis import Diagnosis, Resource
+from narrows.analyzers.kinds import KIND_NAMES
 from narrows.analyzers.view import View
 from narrows.model.metrics import ALL
 from narrows.model.table import Window
-from narrows.model.units import number, percent, quantity
+from narrows.model.units import number, quantity
 from narrows.reports.html.charts.axes import TimeAxis, interval_starts
 from narrows.reports.html.charts.plots import MAX_LINES, Level, Line, drawable, time_plot
 from narrows.reports.html.charts.shapes import Figure
 from narrows.reports.html.diagram.parts import is_limit
-from narrows.reports.html.wording import capital, kind_phrase, resource_name
+from narrows.reports.html.wording import capital
 
+UNALIGNED = " The source gives no time of day, so this chart has its own time axis."
 _CEILING = Level(1.0, "Ceiling")
 # A resource under this share of its ceiling is a flat line along the axis.
 _NEGLIGIBLE = 0.02
@@ -31,10 +33,10 @@ def run_axis(diagnosis: Diagnosis) -> TimeAxis | None:
     return span and TimeAxis(span, diagnosis.window)
 
 
-def axis_for(ends: "pd.Index[float]", shared: TimeAxis | None) -> TimeAxis:
+def axis_for(samples: "list[pd.Index[float]]", shared: TimeAxis | None) -> TimeAxis:
     """The run's axis, unless these samples have no place on it."""
-    times = ends.to_numpy(dtype=float)
-    own = Window(float(interval_starts(times)[0]), float(times[-1]))
+    ends = [index.to_numpy(dtype=float) for index in samples]
+    own = Window(min(interval_starts(t)[0] for t in ends), max(t[-1] for t in ends))
     if shared is None:
         return TimeAxis(own)
     slack = 0.1 * shared.span.seconds + 1
@@ -49,16 +51,29 @@ def timeline_figures(diagnosis: Diagnosis, view: View) -> Iterator[Figure]:
     yield from timeline.cpi()
 
 
+def _place(resource: Resource) -> str:
+    return resource.where
+
+
+def _kind_and_place(resource: Resource) -> str:
+    return f"{KIND_NAMES[resource.kind]}: {resource.where}"
+
+
 class _Timeline:
     def __init__(self, diagnosis: Diagnosis, view: View) -> None:
         self.diagnosis, self.view = diagnosis, view
         self.axis = run_axis(diagnosis)
+        self.unaligned = [t.values.index for t in view.run.tables.values() if not t.aligned]
         self.when = "In the steady window" if diagnosis.window else "Over the run"
 
     def _figure(
         self, title: str, caption: str, lines: list[Line], unit: str, level: Level | None = None
     ) -> Figure:
-        axis = axis_for(lines[0].values.index, self.axis)
+        samples = [line.values.index for line in lines]
+        adrift = any(index.equals(other) for index in samples for other in self.unaligned)
+        axis = axis_for(samples, None if adrift else self.axis)
+        if adrift:
+            caption = caption.replace(self.when, "While it was sampled,") + UNALIGNED
         return Figure(title, caption, time_plot(lines, unit, axis, level))
 
     def _steady(self, values: "pd.Series[float]") -> "pd.Series[float]":
@@ -100,7 +115,12 @@ class _Timeline:
         shown = list(leaders.values())[: MAX_LINES - 1]
         if shown and is_limit(shown[0], verdict):
             lesson = "A limit stays near its ceiling while the others keep room."
+            if any((r.utilization or 0) >= (shown[0].utilization or 0) for r in shown[1:]):
+                lesson = "Another line lies as high; the evidence says why it is not the cause."
             yield self._shares("The limit and the next fullest resources", shown, lesson)
+        elif shown and verdict.kind not in ("none", "unknown"):
+            lesson = "The limit itself has no such line; these show what else had room."
+            yield self._shares("The other resources", shown, lesson)
         elif shown:
             lesson = "A line that lay along the ceiling would mark a limit."
             yield self._shares("The fullest resources", shown, lesson)
@@ -110,20 +130,21 @@ class _Timeline:
             if any(all(resource is not other for other in shown) for resource in active):
                 if len(family) > len(active):
                     title += f" (the fullest {len(active)} of {len(family)})"
-                yield self._shares(title, active, lesson)
+                yield self._shares(title, active, lesson, name=_place)
 
-    def _shares(self, title: str, resources: list[Resource], lesson: str) -> Figure:
+    def _shares(
+        self,
+        title: str,
+        resources: list[Resource],
+        lesson: str,
+        name: Callable[[Resource], str] = _kind_and_place,
+    ) -> Figure:
         lines = [
-            Line(resource_name(r), r.history, is_limit(r, self.diagnosis.verdict))
+            Line("≈ " * r.modelled + name(r), r.history, is_limit(r, self.diagnosis.verdict))
             for r in resources
             if r.history is not None
         ]
-        first = resources[0]
-        caption = (
-            f"{self.when}, the first line ({kind_phrase(first.kind)}) averaged "
-            f"{percent(first.utilization or 0)} and {self._range(lines[0].values, 'share')}. "
-            f"{lesson}"
-        )
+        caption = f"{self.when} the solid line {self._range(lines[0].values, 'share')}. {lesson}"
         if any(resource.modelled for resource in resources):
             caption += " Lines marked ≈ are modelled, not counted."
         return self._figure(

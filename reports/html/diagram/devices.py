@@ -125,4 +125,4 @@ class Devices:
         best = pcie_name(device.max_speed or device.speed, device.max_width or device.width)
         if device.width and best != link.name:
             detail = f"can do {best}"
-        return Node(f"Card {slot_of(short)}", detail, link)
+        return Node(f"Card {slot_of(short)}" if ":" in short else short, detail, link)

@@ -75,7 +75,7 @@ def link_from(name: str, resources: list[Resource], verdict: Verdict) -> Link:
     if resource.used is None:
         return Link(name, is_limit=limiting)
     way = {"rx": " in", "tx": " out", None: ""}[resource.subject.direction]
-    figures = (use(resource) or "of its capacity") + way
+    figures = (use(resource) or "of its ceiling") + way
     return Link(name, figures, resource.utilization, True, resource.modelled, limiting)
 
 

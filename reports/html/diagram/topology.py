@@ -44,7 +44,7 @@ class _Finder:
         sockets = {number: self._socket(number) for number in self.numbers}
         sockets = sockets or {0: self._socket(None)}
         first = next(iter(sockets.values()))
-        elsewhere = first if len(sockets) == 1 else Node("On no particular socket", minor=True)
+        elsewhere = first if len(sockets) == 1 else Node("On no known socket", minor=True)
         branches = Devices(self.diagnosis, self.view, self.diagnosis.resources).branches()
         homes = {cpu.node: cpu.socket for cpu in self.inventory.cpus.values()}
         for numa, branch in branches:
@@ -53,8 +53,9 @@ class _Finder:
         if not (branches or self.links or self._of_kind("memory") or len(sockets) > 1):
             return None
         most = max(MAX_BRANCHES // min(len(sockets), SOCKETS_IN_A_ROW), 3)
-        for node in (*sockets.values(), elsewhere):
+        for node in sockets.values():
             node.children = capped(node.children, most, "devices")
+        elsewhere.children = capped(elsewhere.children, MAX_BRANCHES, "devices")
         between = self._join(sockets)
         whole_host = [r for r in self._of_kind("memory") if r.subject.socket is None]
         if whole_host and len(sockets) > 1:
@@ -143,15 +144,16 @@ class _Finder:
             stub = Node(f"To {end}", link=self._link(name, self._on([key])), minor=True)
             sockets[next(iter(sockets)) if near is None else near].children.append(stub)
         if not self.links:
+            unknown = "not measured" if len(sockets) == 2 else "use and layout not known"
             neighbours = (pair for pair in pairwise(sockets) if row[pair[0]] == row[pair[1]])
-            return {pair: Link("Socket link") for pair in neighbours}
+            return {pair: Link("Socket link", unknown) for pair in neighbours}
         return {pair: self._pair(pair, keys) for pair, keys in sorted(pairs.items())}
 
     def _on(self, keys: list[str]) -> list[Resource]:
         return [r for r in self._of_kind("interconnect") if r.subject.link in keys]
 
     def _pair(self, pair: tuple[int, int], keys: list[str]) -> Link:
-        name = self.links[keys[0]].type or "Link"
+        name = (self.links[keys[0]].type or "Link").replace("HyperTransport", "HT")
         link = self._link(name, self._on(keys))
         if resource := fullest(self._on(keys), self.verdict):
             sender, receiver = pair[:: 1 if _socket_of(resource.subject.link) == pair[0] else -1]
