@@ -22,7 +22,7 @@ CONFIDENCE = 0.95
 RUN_TO_RUN = 0.06
 # A wire, a shaper or a pacing timer sets a rate far more exactly than a CPU does.
 CLOCKED_RUN_TO_RUN = 0.01
-_CLOCKED_LIMITS = ("line-rate", "rate-limit", "pcie")
+FIXED_CEILINGS = ("line-rate", "rate-limit", "pcie")
 # The assumption counts as this many runs, so that two repeats which agree by luck prove little.
 _ASSUMED_RUNS = 2
 # However long a run is, slow drift leaves it worth no more independent samples than this.
@@ -59,7 +59,9 @@ def wander(samples: ArrayLike) -> float:
     energy = float(offsets @ offsets)
     if energy == 0:
         return 0.0
-    correlation = max(float(offsets[1:] @ offsets[:-1]) / energy, 0.0)
+    seen = float(offsets[1:] @ offsets[:-1]) / energy
+    # A short series understates its own correlation by about this much (Kendall's correction).
+    correlation = max(seen + (1 + 3 * seen) / len(values), 0.0)
     independent = len(values) * (1 - correlation) / (1 + correlation)
     return math.sqrt(energy / (len(values) - 1) / min(max(independent, 1), _MOST_INDEPENDENT))
 
@@ -136,7 +138,7 @@ def _margin(before: Estimate, after: Estimate) -> float:
 
 
 def _is_clocked(run: Diagnosis) -> bool:
-    return offered_is_met(run.throughput) or run.verdict.kind in _CLOCKED_LIMITS
+    return offered_is_met(run.throughput) or run.verdict.kind in FIXED_CEILINGS
 
 
 def _steady_samples(run: Diagnosis) -> ArrayLike:

@@ -20,7 +20,7 @@ def print_lines(
     style: str = "",
     verbatim: bool = False,
 ) -> None:
-    """Under a heading, the lines are a list. Verbatim ones are never wrapped, so that they paste."""
+    """Under a heading, the lines are a list. Verbatim ones are not wrapped, so they paste."""
     if heading and lines:
         console.print()
         console.print(safe(heading, "bold"), soft_wrap=True)

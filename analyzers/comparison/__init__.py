@@ -6,6 +6,7 @@ from statistics import geometric_mean
 from narrows.analyzers.comparison import figures
 from narrows.analyzers.comparison.comparability import doubts
 from narrows.analyzers.comparison.differences import differences
+from narrows.analyzers.comparison.explanation import explanation
 from narrows.analyzers.comparison.result import Change, Comparison, Difference, PointPair
 from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.statistics import CONFIDENCE, mean_ratio
@@ -23,7 +24,7 @@ def compare(before: Diagnosis | SweepDiagnosis, after: Diagnosis | SweepDiagnosi
     else:
         old, new = _only_point(before), _only_point(after)
         result = replace(_compare_points(old, new), before=before, after=after)
-    result.summary = _summary(result)
+    result.summary = f"{_summary(result)} {explanation(result)}".rstrip()
     return result
 
 
@@ -141,7 +142,8 @@ def _summary(result: Comparison) -> str:
     figures_text = f"{quantity(change.before, change.unit)} → {quantity(change.after, change.unit)}"
     over = f" over {len(result.points)} points (geometric mean)" if len(result.points) > 1 else ""
     if change.ratio is None:
-        text = f"Throughput cannot be compared: {figures_text}."
+        verb = "cannot be compared" if change.outcome == "unknown" else "was nothing at first"
+        text = f"Throughput {verb}: {figures_text}."
     else:
         doubt = f"{percent(CONFIDENCE)} interval {interval(change)}"
         moved = f"{signed_change(change.ratio.value)}, {figures_text} ({doubt})"

@@ -31,7 +31,7 @@ def doubts(before: Diagnosis, after: Diagnosis, differences: list[Difference]) -
     elif _told_by_load(before) != _told_by_load(after):
         found.append(
             f"Throughput comes from different sources ({before.throughput.source}; "
-            f"{after.throughput.source}). A load tool counts payload; an interface counts headers too."
+            f"{after.throughput.source}). An interface counts headers, and a load tool does not."
         )
     if before.run.provenance != after.run.provenance:
         found.append(f"One run is {before.run.provenance} and the other {after.run.provenance}.")

@@ -18,7 +18,7 @@ ABSENT = "absent"
 
 _HOST_HARDWARE = (
     "hostname", "architecture", "cpu_model", "cpu_hz", "hypervisor", "memory_bytes",
-    "memory_speed", "memory_channels",
+    "memory_speed", "memory_channels", "memory_ceiling",
 )  # fmt: skip
 _HOST_SETTINGS = ("os", "kernel", "entitlement", "capped")
 _NIC_HARDWARE = ("driver", "pci", "node", "speed", "max_speed", "max_channels", "max_ring_sizes")
@@ -26,7 +26,8 @@ _NIC_HARDWARE = ("driver", "pci", "node", "speed", "max_speed", "max_channels", 
 _IGNORED = ("mac", "addresses", "ring_threads", "fixed_features", "directory", "handle", "nic")
 _CPU_LISTS = ("rps", "xps", "affinity", "effective")
 _UNITS = {
-    "cpu_hz": "Hz", "memory_bytes": "B", "size": "B", "capacity": "B/s", "rate": "bit/s",
+    "cpu_hz": "Hz", "memory_bytes": "B", "size": "B", "capacity": "B/s", "memory_ceiling": "B/s",
+    "rate": "bit/s",
     "quota": "s", "period": "s", "offered_bits_per_second": "bit/s", "message_bytes": "B",
 }  # fmt: skip
 _LOAD = (

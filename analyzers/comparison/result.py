@@ -19,13 +19,14 @@ class Change:
 
     @property
     def outcome(self) -> Literal["better", "worse", "changed", "noise", "unknown"]:
-        if self.ratio is None:
+        if self.before is None or self.after is None:
             return "unknown"
-        if not self.ratio.significant:
+        # A rise from nothing has no ratio.
+        if not (self.ratio.significant if self.ratio else self.before != self.after):
             return "noise"
         if self.higher_is_better is None:
             return "changed"
-        return "better" if (self.ratio.value > 1) == self.higher_is_better else "worse"
+        return "better" if (self.after > self.before) == self.higher_is_better else "worse"
 
 
 @dataclass(frozen=True)
@@ -70,4 +71,4 @@ class Comparison:
 
     @property
     def significant(self) -> bool:
-        return bool(self.throughput.ratio and self.throughput.ratio.significant)
+        return self.throughput.outcome in ("better", "worse")

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from narrows.analyzers.statistics import throughput_ratio
+from narrows.analyzers.statistics import FIXED_CEILINGS, throughput_ratio
 from narrows.analyzers.sweep.costs import grown_costs
 from narrows.analyzers.sweep.result import Curve, Move, NegativeScaling, PointResult
 from narrows.analyzers.sweep.scalability import fit_scalability
@@ -76,7 +76,8 @@ def _curve(axis: str, fixed: dict[str, str], points: list[PointResult]) -> Curve
     knee = next(point for point in curve.points if _rate(point) >= KNEE_SHARE * _rate(peak))
     curve.knee = None if knee is curve.points[-1] else knee
     curve.negative = _decline(curve.points, peak)
-    if counts_workers(axis):
+    # The law describes workers that hinder each other, not a wall that they all run into.
+    if counts_workers(axis) and not any(point.limit in FIXED_CEILINGS for point in points):
         curve.fit = fit_scalability(curve.positions, [_rate(point) for point in curve.points])
     return curve
 

@@ -60,7 +60,7 @@ class NegativeScaling:
 
 @dataclass(frozen=True)
 class Scalability:
-    """The Universal Scalability Law: X(n) = single·n / (1 + contention·(n−1) + coherency·n(n−1))."""
+    """The Universal Scalability Law, which gives throughput for n workers."""
 
     single: float
     contention: float

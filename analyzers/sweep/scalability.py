@@ -28,7 +28,7 @@ def fit_scalability(counts: list[float], rates: list[float]) -> Scalability | No
         weights[used] = solution / scale[used]
         if weights[0] > 0 and weights.min() >= 0 and weights[1] <= weights[0]:
             error = float(np.sqrt(np.mean((1 / (terms @ weights) - 1) ** 2)))
-            single, contention, coherency = 1 / weights[0], *(weights[1:] / weights[0])
-            fits.append(Scalability(float(single), float(contention), float(coherency), error))
+            base, serial, crosstalk = map(float, weights)
+            fits.append(Scalability(1 / base, serial / base, crosstalk / base, error))
     best = min(fits, key=lambda fit: fit.error, default=None)
     return best if best and best.error <= WORST_ERROR else None

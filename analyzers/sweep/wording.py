@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from narrows.analyzers.sweep.curves import counts_workers
+from narrows.analyzers.sweep.curves import KNEE_SHARE, counts_workers
 from narrows.analyzers.sweep.result import Curve, NegativeScaling, PointResult, SweepDiagnosis
 from narrows.analyzers.sweep.scalability import FEWEST_POINTS
 from narrows.model.units import number, percent, quantity
@@ -37,6 +37,11 @@ def describe(curve: Curve, unit: str) -> list[str]:
         )
     if len(curve.points) > 1 and all(point.limit == peak.limit for point in curve.points):
         notes.append(f"The verdict is {peak.limit} at every point.")
+    if _unexplained_plateau(curve):
+        notes.append(
+            "Throughput holds one level while the load grows, as it does at a full port or PCIe "
+            "link. Give their speeds with --facts to settle it."
+        )
     if curve.negative:
         notes += _decline(curve, peak, curve.negative, unit)
     if fit := curve.fit:
@@ -47,7 +52,7 @@ def describe(curve: Curve, unit: str) -> list[str]:
         )
     elif curve.negative and counts_workers(curve.axis):
         few = len(curve.points) < FEWEST_POINTS
-        why = f"it needs {FEWEST_POINTS} points" if few else "the points do not follow it"
+        why = f"it needs {FEWEST_POINTS} points" if few else "it does not describe these points"
         notes.append(f"No fit of the Universal Scalability Law: {why}.")
     return notes
 
@@ -70,14 +75,25 @@ def summary(result: SweepDiagnosis) -> str:
     return text
 
 
+def _unexplained_plateau(curve: Curve) -> bool:
+    top = (curve.peak.throughput or 0) if curve.peak else 0
+    level = [point for point in curve.points if (point.throughput or 0) >= KNEE_SHARE * top]
+    return sum(point.limit == "unknown" and not _line_share(point) for point in level) > 1
+
+
 def _at(curve: Curve, point: PointResult) -> str:
     return f"{curve.axis}={point.parameters[curve.axis]}"
 
 
-def _nearness(point: PointResult) -> str:
+def _line_share(point: PointResult) -> float | None:
     resources = point.diagnosis.resources if point.diagnosis else []
     ports = [r.utilization for r in resources if r.kind == "line-rate" and r.utilization]
-    return f", {percent(max(ports))} of line rate" if ports else ""
+    return max(ports, default=None)
+
+
+def _nearness(point: PointResult) -> str:
+    share = _line_share(point)
+    return f", {percent(share)} of line rate" if share else ""
 
 
 def _decline(curve: Curve, peak: PointResult, fall: NegativeScaling, unit: str) -> list[str]:

@@ -4,7 +4,8 @@ import argparse
 import shlex
 import sys
 
-from narrows.collectors.bundle import native_script, python_bundle
+from narrows.collectors.bundle import python_bundle
+from narrows.collectors.native import native_script
 from narrows.output import write_whole
 
 _EXECUTABLE = 0o777

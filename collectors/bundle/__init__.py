@@ -42,10 +42,6 @@ def python_bundle() -> bytes:
     return buffer.getvalue()
 
 
-def native_script(system: str) -> bytes:
-    return (resources.files("narrows.collectors.native") / f"{system}.sh").read_bytes()
-
-
 def _files(item: Any, name: str) -> Iterator[tuple[str, bytes]]:
     if item.is_file():
         yield name, item.read_bytes()

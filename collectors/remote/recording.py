@@ -5,14 +5,13 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
-import time
 from dataclasses import dataclass, field
 
 from narrows.collectors.load import check_runnable
 from narrows.collectors.options import STDOUT
 from narrows.collectors.recorder import Options, Outcome, record
 from narrows.collectors.remote.launch import check_hosts, ssh_command
-from narrows.collectors.remote.session import ANSWER_SECONDS, HostError, Session
+from narrows.collectors.remote.session import ANSWER_SECONDS, CONNECT_SECONDS, HostError, Session
 from narrows.collectors.status_line import say
 from narrows.model.capture.private_file import create_private
 from narrows.model.capture.records import host_record
@@ -68,7 +67,7 @@ def record_hosts(options: Options, remote: Remote, need_all: bool = True) -> Out
             sessions, missing = _start(commands, options, writer, stack, need_all)
             writer.append(host_record(0, _local_name(remote.hosts), 0.0, " ".join(missing) or None))
             outcome = record(options, writer)
-            _stop(sessions, writer)
+            _stop(sessions, writer, options.interval)
     finally:
         if outcome is None and not to_stdout:
             with contextlib.suppress(OSError):
@@ -101,7 +100,7 @@ def _start(
     for host, command in commands.items():
         session = stack.enter_context(contextlib.closing(Session(host, command)))
         try:
-            session.connect()
+            session.connect(CONNECT_SECONDS if need_all else ANSWER_SECONDS)
             connected.append(session)
         except HostError as error:
             lost(error)
@@ -118,12 +117,11 @@ def _start(
     return sessions, missing
 
 
-def _stop(sessions: dict[int, Session], writer: CaptureWriter) -> None:
+def _stop(sessions: dict[int, Session], writer: CaptureWriter, interval: float) -> None:
     for session in sessions.values():
         session.ask_to_stop()
-    deadline = time.monotonic() + ANSWER_SECONDS
     for number, session in sessions.items():
-        if trouble := session.finish(deadline):
+        if trouble := session.finish(interval):
             say(f"narrows: {trouble}")
             warning = " ".join(filter(None, (session.warning, trouble)))
             writer.append(host_record(number, session.host, session.clock_offset, warning))

@@ -53,8 +53,8 @@ class Session:
         self._relay: threading.Thread | None = None
         self._heard = self._began = time.monotonic()
 
-    def connect(self) -> None:
-        deadline = time.monotonic() + CONNECT_SECONDS
+    def connect(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
         bundle = python_bundle()
         self._send(b"%d\n" % len(bundle) + bundle, deadline)
         while self._line(deadline) != GREETING:
@@ -79,9 +79,11 @@ class Session:
         with contextlib.suppress(OSError):
             self._requests.close()
 
-    def finish(self, deadline: float) -> str | None:
+    def finish(self, interval: float) -> str | None:
         """Wait for the last records. Returns what went wrong, if they did not come."""
         if self._relay:
+            # A host that has long been silent is not waited for all over again.
+            deadline = min(self._heard + interval, time.monotonic()) + ANSWER_SECONDS
             self._relay.join(max(deadline - time.monotonic(), 0))
         self._end_ssh()
         if self._reader.whole:

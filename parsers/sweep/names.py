@@ -23,7 +23,7 @@ def tag_of(name: str, given: str) -> Tag | None:
     settings: dict[str, str] = {}
     repeat = 1
     for match in _TAG.finditer(inside):
-        settings.update(setting.split("=") for setting in match[1].split(","))
+        settings.update(re.findall(r"(\w+)=([^,]+)", match[1]))
         repeat = int(match[2] or repeat)
     kept = tuple(item for item in settings.items() if item[0].lower() not in _NOT_PARAMETERS)
     return Tag(kept, repeat) if kept else None

@@ -112,7 +112,7 @@ def _read_rows(name: str, table: PublishedTable, header: re.Match[str], lines: l
     figures = re.findall(r"[\d.,]+", " ".join(" ".join(words[len(names) :]) for words in body))
     mark = decimal_mark(figures)
     for words in body:
-        row = _row(name, names, words, scale, mark, bool(header["cpu"]))
+        row = _row(name, names, words, scale, mark, header["cpu"] or "")
         if row is None:
             table.warnings.append(
                 f"{name}: the row '{' '.join(words)}' is cut or damaged; skipped."
@@ -125,15 +125,17 @@ def _read_rows(name: str, table: PublishedTable, header: re.Match[str], lines: l
 
 
 def _row(
-    name: str, names: list[str], words: list[str], scale: float, mark: Mark | None, has_cpu: bool
+    name: str, names: list[str], words: list[str], scale: float, mark: Mark | None, cpu_heading: str
 ) -> Row | None:
     rest = words[len(names) :]
     rate = number(rest[0], mark, name) if rest else None
     cpu = _CPU.fullmatch(" ".join(rest[1:]))
-    if rate is None or rate < 0 or (cpu is None if has_cpu else len(rest) > 1):
+    if rate is None or rate < 0 or (cpu is None if cpu_heading else len(rest) > 1):
         return None
     row = Row(dict(zip(names, words, strict=False)), rate * scale)
     if cpu:
+        if "(" in cpu_heading and cpu[2] is None:
+            return None  # cut short, and perhaps in the middle of a number
         busy, user, system = (part and number(part, mark, name) for part in cpu.groups())
         if not isinstance(busy, float) or busy > 100:
             return None
