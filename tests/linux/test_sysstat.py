@@ -2,8 +2,10 @@ import re
 from datetime import UTC, datetime
 
 import pytest
+from pandas.testing import assert_frame_equal
 
 from narrows.model.errors import InputError
+from narrows.parsers.merge import merge_readings
 from support.linux import read, read_text, samples, series, text_of
 
 MPSTAT = text_of("simulated/mpstat-midnight.txt")
@@ -77,6 +79,25 @@ def test_sar_and_sadf_agree(metric):
     assert samples(read("recorded/sar.txt"), metric) == samples(read("recorded/sadf.txt"), metric)
 
 
+@pytest.mark.parametrize("name", ["sadf-p.txt", "sadf.json"])
+def test_sadfs_other_forms_agree(name):
+    ours, theirs = (merge_readings([read(f"recorded/{file}")]) for file in (name, "sadf.txt"))
+    for metric in ("cpu.softirq", "cpu.user", "nic.tx_bytes"):
+        assert_frame_equal(ours.tables[metric].values, theirs.tables[metric].values)
+    assert ours.started == theirs.started
+
+
+def test_json_of_mpstat_and_iostat():
+    assert len(series(read("recorded/mpstat.json"), "cpu.idle", "1")) == 2
+    bases = [one.basis for one in read("recorded/iostat.json").samples if one.metric == "disk.busy"]
+    assert bases == ["since-boot", "timed"]
+
+
+def test_json_that_was_interrupted():
+    text = text_of("recorded/mpstat.json")
+    assert len(series(read_text(text[: text.rindex("idle")]), "cpu.idle", "1")) == 1
+
+
 def test_sizes_for_people():
     assert series(read("recorded/sar-h.txt"), "nic.tx_bytes", "lab0") == [57.0 * 2**20]
     assert len(series(read("recorded/iostat-h.txt"), "disk.read_bytes", "vda")) == 1
@@ -119,6 +140,17 @@ def test_iostat_without_times():
     (latency,) = samples(reading, "disk.latency")
     assert (latency.seconds, latency.values["sda"]) == pytest.approx((5, 0.002))
     assert series(reading, "disk.read_bytes", "sda") == [2 * 2**20]
+
+
+def test_a_disk_that_z_leaves_out_was_idle():
+    reports = ("sda 9 100.00\n", "", "sdb 1 2.00\n", "sdb 1 2.00\n")
+    reading = read_text("".join(f"Device r/s %util\n{rows}\n" for rows in reports))
+    assert series(reading, "disk.busy", "sda") == [1, 0, 0]
+
+
+def test_unix_times():
+    text = re.sub(r"23:59:5(\d)", r"176722559\1", MPSTAT).replace("00:00:01", "1767225601")
+    assert read_text(text.replace("31.12.2025", "03/04/26")).samples == read_text(MPSTAT).samples
 
 
 def test_threads():

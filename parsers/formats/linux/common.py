@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from narrows.model.errors import InputError
 from narrows.model.inventory import Inventory, Nic
@@ -13,6 +14,9 @@ from narrows.parsers.reading import Format, Reading
 COUNT = r"[0-9]{1,20}"
 # The kernel's own ceiling (NR_CPUS) is 8192.
 MOST_CPUS = 65536
+
+# Every format shows itself well within this, and a sosreport holds logs of any size.
+_HEAD = 2**18
 
 _STAMP = re.compile(r"\s*(?:(?:timestamp|time|date):\s*|[#=-]+\s*)?(.*?)[\s=-]*", re.IGNORECASE)
 _MAY_BE_STAMP = re.compile(r"\d[:时時시] ?\d\d[:分분] ?\d\d|^\D*1\d{9}(?:\.\d+)?\s*$")
@@ -40,14 +44,32 @@ def linux_format(
         reading.inventory.os = "linux"
         return reading
 
-    if not isinstance(recognises, str):
-        return Format(name, "Linux", command, recognises, parse_as_linux)
-    found = line_pattern(recognises).search
-    return Format(name, "Linux", command, lambda doc: bool(found(doc.text)), parse_as_linux)
+    sign = LineStart(recognises) if isinstance(recognises, str) else None
+
+    def recognises_by_head(document: Document) -> bool:
+        head = document.text[:_HEAD]
+        if callable(recognises):
+            return recognises(document if len(head) < _HEAD else replace(document, text=head))
+        return bool(sign and sign.search(head))
+
+    return Format(name, "Linux", command, recognises_by_head, parse_as_linux)
 
 
-def line_pattern(start: str) -> re.Pattern[str]:
-    return re.compile(rf"^[ \t]*(?:{start})", re.MULTILINE)
+class LineStart:
+    """A regular expression that a line starts with, after its indent.
+
+    Searching for the line end before it is many times quicker than trying ^ at each character.
+    """
+
+    def __init__(self, start: str) -> None:
+        self.line = re.compile(rf"[ \t]*+(?:{start})", re.MULTILINE)
+        self._later = re.compile(rf"\n{self.line.pattern}", re.MULTILINE)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self.line.match(text) or self._later.search(text)
+
+    def count(self, text: str) -> int:
+        return len(self._later.findall(f"\n{text}"))
 
 
 def unusable(document: Document, cause: str, command: str) -> InputError:
@@ -69,6 +91,11 @@ def whole_lines(document: Document, reading: Reading, whole: str = r"\D$") -> li
                 "so it was left out."
             )
     return [stripped for line in lines if (stripped := line.rstrip())]
+
+
+def without_last_word(document: Document) -> Document:
+    """For a long line of many counters: give up the one that may be cut, and keep the rest."""
+    return replace(document, text=document.text.rpartition(" ")[0] + "\n")
 
 
 def fields(lines: list[str]) -> Iterator[tuple[str, str]]:

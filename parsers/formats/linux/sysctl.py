@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, whole_lines
+from narrows.parsers.formats.linux.common import LineStart, linux_format, whole_lines
 from narrows.parsers.reading import Reading
 
 _GROUP = r"(?:net|kernel|vm|fs)"
@@ -13,13 +13,14 @@ _WANTED = re.compile(
     r"net\.(?:core|ipv4)\.\w+|vm\.zone_reclaim_mode"
     r"|kernel\.(?:numa_balancing|perf_event_paranoid|sched_\w+|lock_stat)"
 )
+_SIGN = LineStart(_SETTING)
 _SECRET = re.compile(r".*_key")
 
 
 def _recognises(document: Document) -> bool:
     # sysctl.conf looks the same, but says what was asked for and not what holds.
     wished = any(word.endswith(".conf") for word in (document.name, *document.command))
-    return not wished and bool(re.search(rf"^[ \t]*(?:{_SETTING})", document.text, re.MULTILINE))
+    return not wished and bool(_SIGN.search(document.text))
 
 
 def _parse(document: Document) -> Reading:

@@ -40,7 +40,7 @@ def _parse(document: Document) -> Reading:
     reading.clock = "time-of-day"
     screens: list[_Screen] = []
     midnight = Midnight()
-    for line in map(str.strip, whole_lines(document, reading)):
+    for line in map(str.strip, whole_lines(document, reading, whole=r":\d\d\S* +\S|\D$")):
         if re.match(_TITLE, line) and (timed := split_time(line.removeprefix("top - "))):
             screens.append(_Screen(midnight.unwrap(timed[0])))
         elif screens:

@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import line_pattern, linux_format
+from narrows.parsers.formats.linux.common import LineStart, linux_format
 from narrows.parsers.reading import Reading
 
 _LINE = r"Linux ([\w.-]+) (\d+\.\d+\S*) #\d(.*)"
@@ -12,7 +12,7 @@ _ARCHITECTURE = re.compile(r"\b(?:x86_64|i[3-6]86|aarch64|armv\w+|ppc64(?:le)?|s
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    if match := line_pattern(_LINE).search(document.text):
+    if match := LineStart(_LINE).search(document.text):
         inventory = reading.inventory
         inventory.hostname, inventory.kernel = match[1], match[2]
         inventory.architecture = next(iter(_ARCHITECTURE.findall(match[3])), None)

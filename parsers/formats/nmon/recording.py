@@ -17,10 +17,14 @@ _SHARES = {"%CPU": "thread.cpu", "%Usr": "thread.user", "%Sys": "thread.system"}
 _LEAST_PERCENT = 1.0
 
 
+def _recognises(document: Document) -> bool:
+    return "AAA" in document.text and bool(FIRST_LINES.search(document.text))
+
+
 def _parse(document: Document) -> Reading:
     reading = Reading()
     first = FIRST_LINES.search(document.text)
-    found = recordings(whole_lines(document, reading, whole='"$'), first[1] if first else ",")
+    found = recordings(whole_lines(document, reading, whole="^BBBP"), first[1] if first else ",")
     if len(hosts := {recording.fact("host") for recording in found} - {""}) > 1:
         cause = f"it joins the recordings of several hosts ({', '.join(sorted(hosts)[:3])})"
         raise unusable(document, cause, _COMMAND)
@@ -93,4 +97,4 @@ def _add_processes(recording: Recording, times: dict[int, Interval], reading: Re
     record_threads(reading, samples)
 
 
-FORMAT = Format("nmon", "Linux", _COMMAND, lambda doc: bool(FIRST_LINES.search(doc.text)), _parse)
+FORMAT = Format("nmon", "Linux", _COMMAND, _recognises, _parse)

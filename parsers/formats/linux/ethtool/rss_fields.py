@@ -7,7 +7,7 @@ from narrows.parsers.formats.linux.common import linux_format, unusable
 from narrows.parsers.reading import Reading
 
 _COMMAND = "ethtool -n INTERFACE rx-flow-hash udp4"
-_TITLE = r"(?:([\w /]{1,20}) over )?IPV([46]) flows use these fields for computing Hash flow key:"
+_TITLE = r"(?:((?:IPSEC )?[A-Z/]{2,8}) over )?IPV([46]) flows use these fields for computing"
 # In the order, and with the letters, of `ethtool -N`.
 _LETTERS = {
     "L2DA": "m",

@@ -7,15 +7,15 @@ from dataclasses import replace
 from narrows.parsers.document import Document
 from narrows.parsers.drivers import is_virtual, plan_counters
 from narrows.parsers.drivers.counters import QUEUE_HEADING
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, line_pattern, linux_format
+from narrows.parsers.formats.linux.common import COUNT, LineStart, Snapshots, linux_format
 from narrows.parsers.formats.linux.ethtool.sections import ANY_TITLE
 from narrows.parsers.reading import Reading
 
 _COMMAND = "ethtool -S INTERFACE"
-_TITLE = line_pattern("NIC statistics:")
+_TITLE = LineStart("NIC statistics:")
 # A name may hold a colon, so the value follows the last one.
 _ROW = re.compile(rf"\s*(\S.{{0,79}}):\s+({COUNT})")
-_TRAFFIC = line_pattern(
+_TRAFFIC = LineStart(
     r"(?:\[\d+\]: |[rt]xq\d+: |queue_\d+_|port[._])?[rt]x[-_\d][\w.-]{0,40}?(?<=[_.])"
     r"(?:packets|pkts|bytes|octets|cnt|errors|dropped|discards|buffer)(?:_phy|\[\d+\])?: +\d+ *$"
 )
@@ -26,9 +26,8 @@ def _recognises(document: Document) -> bool:
     if _TITLE.search(document.text):
         return True
     # `ip -s` and JSON spell such names too, but never one to a line with nothing else.
-    rows = _TRAFFIC.finditer(document.text)
     asked = "ethtool" in document.command[:1] and "-S" in document.command
-    return next(rows, None) is not None and (asked or next(rows, None) is not None)
+    return _TRAFFIC.count(document.text) >= (1 if asked else 2)
 
 
 def _parse(document: Document) -> Reading:
@@ -37,7 +36,7 @@ def _parse(document: Document) -> Reading:
     at, queue, ours = snapshots.at, 0, True
     for line in snapshots.lines():
         if ANY_TITLE.fullmatch(line):
-            ours = bool(_TITLE.match(line))
+            ours = bool(_TITLE.line.match(line))
             _add(snapshots, rows, at)
         elif ours and (match := _ROW.fullmatch(line)):
             name = match[1].strip()

@@ -5,9 +5,9 @@ import re
 from narrows.model.inventory import PciDevice
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import (
+    LineStart,
     fields,
     integer,
-    line_pattern,
     linux_format,
     unusable,
     whole_lines,
@@ -17,9 +17,9 @@ from narrows.parsers.formats.linux.hardware.pci_tree import HEADING, Role, funct
 from narrows.parsers.reading import Reading
 
 _COMMAND = "sudo lspci -vv"
-_HEADING = line_pattern(HEADING)
-_DETAIL = line_pattern(r"Control: I/O|Flags: |Lnk(?:Cap|Sta):\s")
-_LINK = line_pattern(r"Lnk(?:Cap|Sta):\s.*Width x")
+_HEADING = LineStart(HEADING)
+_DETAIL = LineStart(r"Control: I/O|Flags: |Lnk(?:Cap|Sta):\s")
+_LINK = LineStart(r"Lnk(?:Cap|Sta):\s.*Width x")
 _ROLES: dict[str, Role] = {
     "Root Port": "root-port",
     "Upstream Port": "upstream",

@@ -4,12 +4,12 @@ import re
 
 from narrows.model.inventory import PciDevice
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import line_pattern, linux_format
+from narrows.parsers.formats.linux.common import LineStart, linux_format
 from narrows.parsers.formats.linux.hardware.pci_tree import HEADING, Role, functions, set_parents
 from narrows.parsers.reading import Reading
 
-FIRST_ROW = line_pattern(r"0?00:(?: [0-9a-f]{2}){16}")
-_HEADING = line_pattern(HEADING)
+FIRST_ROW = LineStart(r"0?00:(?: [0-9a-f]{2}){16}")
+_HEADING = LineStart(HEADING)
 _ROW = re.compile(r"([0-9a-f]{2,3}):((?: [0-9a-f]{2}){16})")
 
 # Offsets and codes of the PCI Express Base Specification, as in the kernel's pci_regs.h.

@@ -4,7 +4,13 @@ import re
 
 from narrows.model.inventory import Flow
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, integer, linux_format
+from narrows.parsers.formats.linux.common import (
+    COUNT,
+    Snapshots,
+    integer,
+    linux_format,
+    without_last_word,
+)
 from narrows.parsers.numbers import decimal
 from narrows.parsers.reading import Reading
 
@@ -14,7 +20,7 @@ _SOCKET = re.compile(
     rf"\s*(?:(?P<protocol>tcp|udp)\s+)?(?:(?P<state>[A-Z][A-Z12-]+)\s+)?(?P<unread>{COUNT})\s+"
     rf"(?P<unacked>{COUNT})\s+(?P<local>\S+:[\w*-]+)\s+(?P<remote>\S+:[\w*-]+)(?P<rest>\s.*)?"
 )
-_SIGN = re.compile(r"\bskmem:\(r\d|\brto:\d.* cwnd:\d")
+_SIGN = re.compile(r"skmem:\(r\d|rto:\d.* cwnd:\d")
 _MEMORY = re.compile(r"skmem:\(([^)]*)\)")
 _MILLISECOND = 1e-3
 # ss leaves out a counter that is zero. Each has the one whose presence shows that it would print.
@@ -43,10 +49,11 @@ _LEVELS = {
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
+    # A counter that was cut off would read as zero. Those all come before minrtt.
+    nearly_whole = "minrtt:" in document.text.rpartition("\n")[2]
+    snapshots = Snapshots(without_last_word(document) if nearly_whole else document)
     socket = None
-    # The counters are spread over one long line, and any that was cut off would read as zero.
-    for line in snapshots.lines(whole=r"^$"):
+    for line in snapshots.lines(whole=r",d\d+\)$"):
         if match := _SOCKET.fullmatch(line):
             socket, line = match, match["rest"] or ""
         if socket and _SIGN.search(line):

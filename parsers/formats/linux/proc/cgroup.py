@@ -4,14 +4,14 @@ import re
 
 from narrows.model.inventory import Cgroup
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, line_pattern, linux_format
+from narrows.parsers.formats.linux.common import COUNT, LineStart, Snapshots, linux_format
 from narrows.parsers.reading import Reading
 
 _COMMAND = "grep . /sys/fs/cgroup/GROUP/cpu.stat /sys/fs/cgroup/GROUP/cpu.max"
 _FILE = r"cpu\.(?:stat|max|cfs_quota_us|cfs_period_us)|cpuacct\.usage"
 _PATH = re.compile(rf"(?:(\S*)/)?({_FILE})")
 _LINE = re.compile(rf"\s*(?:(\S*(?:{_FILE})):)?(.*)")
-_SIGN = line_pattern(rf"(?:nr_throttled|usage_usec) \d|\S*(?:{_FILE}):")
+_SIGN = LineStart(rf"(?:nr_throttled|usage_usec) \d|(?:\S*/)?(?:{_FILE}):")
 _PLACE = re.compile(r"sys/fs/cgroup(?:/(?:cpu,cpuacct|cpuacct|cpu|unified))?(/.*)?$")
 _UNNAMED = "cgroup"
 _MICROSECOND, _NANOSECOND = 1e-6, 1e-9
@@ -32,7 +32,10 @@ def _named_files(document: Document) -> list[str]:
 
 def _recognises(document: Document) -> bool:
     bare = re.fullmatch(r"\s*(?:(?:max|-?\d+)\s+){0,2}(?:max|-?\d+)\s*", document.text[:200])
-    return bool(_SIGN.search(document.text) or (bare and _named_files(document)))
+    named = any(
+        word in document.text for word in ("nr_throttled", "usage_usec", "cpu.", "cpuacct.")
+    )
+    return bool((named and _SIGN.search(document.text)) or (bare and _named_files(document)))
 
 
 def _parse(document: Document) -> Reading:

@@ -3,10 +3,10 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format
+from narrows.parsers.formats.linux.common import LineStart, linux_format
 from narrows.parsers.reading import Reading
 
-_LINE = re.compile(r"^[ \t]*((?:BOOT_IMAGE|root|initrd)=\S+ .*|ro root=.*)", re.MULTILINE)
+_LINE = LineStart(r"((?:BOOT_IMAGE|root|initrd)=\S+ .*|ro root=.*)")
 _OWN_FILE = re.compile(r"(?:^|/)proc/cmdline$")
 # The first that is present decides. With none, the kernel's build does, and that is not known.
 _IOMMU = {

@@ -7,7 +7,9 @@ from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
 from narrows.parsers.reading import Reading
 
 _COMMAND = "cat /proc/diskstats"
-_ROW = rf"\d{{1,4}} +\d{{1,7}} ([a-z][\w!/-]+)((?: {COUNT}){{11}}(?:(?: \d+){{4}}|(?: \d+){{6}})?)$"
+_ROW = (
+    rf"\d{{1,4}} +\d{{1,7}} ([a-z][\w!/-]+)((?: {COUNT}){{11}}(?:(?: \d+){{4}}|(?: \d+){{6}})?) *$"
+)
 _SECTOR, _MILLISECOND = 512, 1e-3
 _COLUMNS = {
     "disk.reads": (0, 1),
@@ -21,7 +23,7 @@ _COLUMNS = {
 
 def _parse(document: Document) -> Reading:
     snapshots = Snapshots(document)
-    for line in snapshots.lines():
+    for line in snapshots.lines(whole=r"[a-z]\S*(?: \d+){12}"):
         if match := re.match(_ROW, line.strip()):
             values = match[2].split()
             for metric, (column, scale) in _COLUMNS.items():

@@ -5,14 +5,14 @@ import re
 from narrows.model.inventory import Cpu
 from narrows.parsers.document import Document
 from narrows.parsers.drivers import describe_irq
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, line_pattern, linux_format
+from narrows.parsers.formats.linux.common import COUNT, LineStart, Snapshots, linux_format
 from narrows.parsers.formats.linux.proc.cpu_columns import SOFTIRQS, cpu_heading
 from narrows.parsers.reading import Reading
 
 _COMMAND = "cat /proc/interrupts"
 _CHIP = r"\S*(?:MSI|APIC|GIC|XICS|XIVE|xen-|XT-PIC)"
 _DEVICE_ROW = rf"\d+:(?:[ \t]*\d+\b)+[ \t]+{_CHIP}"
-_RECOGNISED = line_pattern(
+_RECOGNISED = LineStart(
     rf"{_DEVICE_ROW}|CPU\d+(?:[ \t]+CPU\d+)*\s*\n[ \t]*(?!{SOFTIRQS})[\w/]+:[ \t]*\d"
 )
 _ROW = re.compile(rf"\s*([\w/]{{1,12}}):\s*((?:{COUNT}(?:\s+|$))+)(.*)")

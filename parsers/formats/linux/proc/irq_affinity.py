@@ -6,15 +6,15 @@ from narrows.model.inventory import Irq
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import (
     MOST_CPUS,
+    LineStart,
     cpu_list,
-    line_pattern,
     linux_format,
     whole_lines,
 )
 from narrows.parsers.reading import Reading
 
 _FILE = r"proc/irq/([0-9]{1,6})/(smp|effective)_affinity(_list)?"
-_LINE = line_pattern(rf"/?{_FILE}:\s*([0-9a-f,-]+)")
+_LINE = LineStart(rf"/?{_FILE}:\s*([0-9a-f,-]+)")
 
 
 def _own_file(document: Document) -> str | None:
@@ -31,7 +31,7 @@ def _parse(document: Document) -> Reading:
     reading = Reading()
     own = _own_file(document)
     for line in whole_lines(document, reading, whole=r"^$"):
-        if match := _LINE.fullmatch(f"{own}:{line}" if own else line):
+        if match := _LINE.line.fullmatch(f"{own}:{line}" if own else line):
             irq = reading.inventory.irqs.setdefault(match[1], Irq())
             cpus = cpu_list(match[4]) if match[3] else _mask(match[4])
             if match[2] == "smp":

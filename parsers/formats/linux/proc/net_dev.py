@@ -15,7 +15,8 @@ _FIRST_COLUMNS = {"rx": 0, "tx": 8}
 
 def _parse(document: Document) -> Reading:
     snapshots = Snapshots(document)
-    for match in filter(None, map(_ROW.fullmatch, snapshots.lines())):
+    # The last column is not used, so it does no harm if that is cut.
+    for match in filter(None, map(_ROW.fullmatch, snapshots.lines(whole=rf"{_ROW.pattern}|\D$"))):
         name, values = match[1], match[2].split()
         if name.isupper() or re.fullmatch("[0-9a-f]{1,3}|[0-9]+", name):
             continue

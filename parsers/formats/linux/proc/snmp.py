@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
+from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format, without_last_word
 from narrows.parsers.formats.linux.protocols import GROUPS, add_counter
 from narrows.parsers.reading import Reading
 
@@ -13,14 +13,15 @@ _VALUE = re.compile(rf"-?{COUNT}")
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
+    cut = bool(re.search(r": .* -?\d+$", document.text.rpartition("\n")[2]))
+    snapshots = Snapshots(without_last_word(document) if cut else document)
     names: dict[str, list[str]] = {}
     for match in filter(None, map(_LINE.fullmatch, snapshots.lines())):
         group, cells = match[1], match[2].split()
         if not all(map(_VALUE.fullmatch, cells)):
             names[group] = cells
-        elif len(cells) == len(names.get(group, ())):
-            for name, cell in zip(names[group], cells, strict=True):
+        elif group in names and (cut or len(cells) == len(names[group])):
+            for name, cell in zip(names[group], cells, strict=False):
                 add_counter(snapshots, f"{group}.{name}", float(cell))
     return snapshots.finish(_COMMAND)
 

@@ -9,7 +9,7 @@ from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
 from narrows.parsers.reading import Reading
 
 _COMMAND = "cat /proc/stat"
-_TIMES = rf"cpu([0-9]{{0,5}})((?: +{COUNT}){{8,10}})$"
+_TIMES = rf"cpu([0-9]{{0,5}})((?: +{COUNT}){{8,10}})[ \t]*$"
 _TOTAL = re.compile(rf"(intr|ctxt) ({COUNT})\b")
 _TOTALS = {"intr": "cpu.interrupts", "ctxt": "cpu.context_switches"}
 # After user and nice. The guest columns that follow are already counted in those two.
@@ -18,7 +18,7 @@ _STATES = ("cpu.system", "cpu.idle", "cpu.iowait", "cpu.irq", "cpu.softirq", "cp
 
 def _parse(document: Document) -> Reading:
     snapshots = Snapshots(document)
-    for line in map(str.strip, snapshots.lines()):
+    for line in map(str.strip, snapshots.lines(whole=r"^(?!cpu|intr|ctxt)|(?: +\d+){9}")):
         if match := re.match(_TIMES, line):
             user, nice, *others = map(float, match[2].split())
             cpu = match[1] or ALL

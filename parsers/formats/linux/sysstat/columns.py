@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from narrows.model.metrics import ALL, METRICS
+from narrows.model.table import Basis
 from narrows.parsers.formats.linux.common import named_nic
 from narrows.parsers.formats.linux.sysstat.tables import Report
 from narrows.parsers.numbers import decimal
@@ -107,6 +108,38 @@ def figure(text: str | None, scale: float = 1.0) -> float | None:
     return None if value is None or value < 0 else value * scale
 
 
+def record_reports(reading: Reading, reports: list[Report], name: str) -> None:
+    """With -z an idle device is not listed. As a gap, one burst would pass for constant use."""
+    devices: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    for report in reports:
+        if key := _device_column(report):
+            place, count = report.columns.index(key), len(report.columns)
+            devices[report.columns] |= {
+                row[place]: None for row in report.rows if len(row) == count
+            }
+    for report in reports:
+        # The last report may be cut short instead.
+        if (key := _device_column(report)) and report is not reports[-1]:
+            listed = {cell for row in report.rows for cell in (*row[:1], *row[-1:])}
+            report.rows += [
+                [
+                    device if column == key else "0" * ("await" not in column)
+                    for column in report.columns
+                ]
+                for device in devices[report.columns]
+                if device not in listed
+            ]
+        record(reading, report)
+    if not reading.samples and any(report.basis != "timed" for report in reports):
+        reading.warnings.append(
+            f"{name} has only means since boot. Give the tool an interval, and run it under load."
+        )
+
+
+def _device_column(report: Report) -> str | None:
+    return next((key for key in (*_DISK_KEYS, "IFACE") if key in report.columns), None)
+
+
 def record(reading: Reading, report: Report) -> None:
     """Add a report's figures. A row with the wrong number of cells is left out."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
@@ -119,6 +152,12 @@ def record(reading: Reading, report: Report) -> None:
         # A mean rate since boot is not the total that this basis promises. Shares do hold.
         if report.basis == "timed" or METRICS[metric].unit == "share":
             reading.sample(metric, values, report.end, report.seconds, report.basis)
+
+
+def record_row(
+    reading: Reading, row: Row, end: float | None, seconds: float | None, basis: Basis = "timed"
+) -> None:
+    record(reading, Report(tuple(row), end, seconds, basis, [tuple(row.values())]))
 
 
 def _figures(row: Row, reading: Reading) -> Iterator[Figure]:

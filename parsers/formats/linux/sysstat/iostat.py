@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from narrows.parsers.clock import Midnight, split_time
 from narrows.parsers.document import Document
-from narrows.parsers.formats.linux.common import linux_format, unusable, whole_lines
+from narrows.parsers.formats.linux.common import linux_format, whole_lines
 from narrows.parsers.formats.linux.sysstat.banner import Calendar
-from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.columns import record_reports
 from narrows.parsers.formats.linux.sysstat.tables import WHOLE_LINE, Report
 from narrows.parsers.reading import Reading
 
@@ -29,9 +29,8 @@ class _Round:
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    asked = _interval(document.command)
-    skips_boot = any(re.fullmatch(r"-[A-Za-z]*y[A-Za-z]*", word) for word in document.command)
-    previous = None
+    asked = asked_interval(document.command)
+    previous, found = None, []
     for turn in _rounds(document, reading):
         seconds = (
             asked if turn.first or turn.end is None or previous is None else turn.end - previous
@@ -39,17 +38,21 @@ def _parse(document: Document) -> Reading:
         previous = turn.end
         for table in turn.tables:
             table.end, table.seconds = turn.end, seconds
-            table.basis = "since-boot" if turn.first and not skips_boot else "timed"
-            record(reading, table)
-    if not reading.samples:
-        cause = "it has no report but the one since boot, and no shares in that"
-        raise unusable(document, cause, _COMMAND)
+            table.basis = (
+                "since-boot" if turn.first and not skips_boot(document.command) else "timed"
+            )
+            found.append(table)
+    record_reports(reading, found, document.name)
     return reading
 
 
-def _interval(command: tuple[str, ...]) -> float | None:
+def asked_interval(command: tuple[str, ...]) -> float | None:
     numbers = [word for word in command[1:] if re.fullmatch("[1-9][0-9]{0,5}", word)]
-    return float(numbers[0]) if numbers and "iostat" in command[:1] else None
+    return float(numbers[0]) if numbers and command[0] in ("iostat", "mpstat") else None
+
+
+def skips_boot(command: tuple[str, ...]) -> bool:
+    return any(re.fullmatch(r"-[A-Za-z]*y[A-Za-z]*", word) for word in command)
 
 
 def _rounds(document: Document, reading: Reading) -> list[_Round]:

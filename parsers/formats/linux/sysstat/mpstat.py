@@ -5,14 +5,14 @@ import re
 from narrows.model.inventory import Cpu
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import integer, linux_format, unusable
-from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.columns import record_reports
 from narrows.parsers.formats.linux.sysstat.tables import Report, reports
 from narrows.parsers.reading import Reading
 
 _COMMAND = "mpstat -P ALL 2 5"
 # sar has the same columns in another order: %steal comes straight after %iowait.
 HEADING = re.compile(
-    r"\bCPU[ \t]+(?:(?:(?:CORE|SOCK|NODE)[ \t]+)*%use?r[ \t]+%nice[ \t]+%sys(?:tem)?[ \t]+%iowait"
+    r"CPU[ \t]+(?:(?:(?:CORE|SOCK|NODE)[ \t]+)*%use?r[ \t]+%nice[ \t]+%sys(?:tem)?[ \t]+%iowait"
     r"[ \t]+%irq|(?:intr|HI|\d+|NMI)/s)"
 )
 
@@ -23,11 +23,12 @@ def is_mpstat(columns: tuple[str, ...]) -> bool:
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    for report in reports(document, reading, is_mpstat):
-        record(reading, report)
+    found = list(reports(document, reading, is_mpstat))
+    record_reports(reading, found, document.name)
+    for report in found:
         if "SOCK" in report.columns:
             _note_topology(reading, report)
-    if not reading.samples:
+    if not reading.samples and not reading.warnings:
         raise unusable(document, "it has mpstat's heading but no whole row", _COMMAND)
     return reading
 

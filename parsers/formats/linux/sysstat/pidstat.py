@@ -11,7 +11,7 @@ from narrows.parsers.formats.linux.threads import ThreadSample, is_kernel_thread
 from narrows.parsers.reading import Reading
 
 _COMMAND = "pidstat -t 2 5"
-_HEADING = re.compile(r"\b[TP]ID[ \t]+%usr[ \t]+%system[ \t]")
+_HEADING = re.compile(r"ID[ \t]+%usr[ \t]+%system[ \t]")
 _SHARES = {
     "%CPU": "thread.cpu",
     "%usr": "thread.user",

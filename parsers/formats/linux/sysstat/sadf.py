@@ -6,7 +6,7 @@ from narrows.parsers.clock import timestamp
 from narrows.parsers.delimited import cells
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import (
-    line_pattern,
+    LineStart,
     linux_format,
     unusable,
     whole_lines,
@@ -18,7 +18,7 @@ from narrows.parsers.reading import Reading
 
 _COMMAND = "sadf -d FILE -- -A"
 _HEADING = r"\"?(?:# ?)?hostname\"?([;,\t]) ?\"?interval\"?\1 ?\"?timestamp"
-_HEADING_LINE = line_pattern(_HEADING)
+_HEADING_LINE = LineStart(_HEADING)
 _FIXED_COLUMNS = 3
 
 
@@ -28,7 +28,9 @@ def _parse(document: Document) -> Reading:
     delimiter, columns = ";", tuple[str, ...]()
     report, stamp, hosts = None, "", set()
     for line in whole_lines(document, reading, WHOLE_LINE):
-        if heading := _HEADING_LINE.match(line):
+        # A spreadsheet that expected commas keeps the line as one cell, and may pad it.
+        line = re.sub(r'^"([^"]*;[^"]*)"[,;]*$', r"\1", line).rstrip(",")
+        if heading := _HEADING_LINE.line.match(line):
             delimiter = heading[1]
             columns, stamp = tuple(cells(line, delimiter)[_FIXED_COLUMNS:]), ""
             _refuse_horizontal(document, columns)
@@ -44,17 +46,21 @@ def _parse(document: Document) -> Reading:
         if not report or row[2] != stamp or report.columns != names:
             if report:
                 record(reading, report)
-            stamp, report = row[2], Report(names, _time(row[2], document), seconds)
+            stamp, report = row[2], Report(names, sadf_time(row[2], document), seconds)
         report.rows.append(values)
     if report:
         record(reading, report)
+    name_host(reading, hosts, document)
+    return reading
+
+
+def name_host(reading: Reading, hosts: set[str], document: Document) -> None:
     if len(hosts) > 1:
         cause = f"it holds the rows of several hosts ({', '.join(sorted(hosts)[:3])})"
         raise unusable(document, cause, _COMMAND)
     if not reading.samples:
         raise unusable(document, "it has no whole row of CPU, network or disk figures", _COMMAND)
     reading.inventory.hostname = hosts.pop()
-    return reading
 
 
 def _spelled_out(columns: tuple[str, ...], count: int) -> tuple[str, ...]:
@@ -64,7 +70,7 @@ def _spelled_out(columns: tuple[str, ...], count: int) -> tuple[str, ...]:
     return (*columns[:-1], "all", *(f"CPU{cpu}" for cpu in range(count - len(columns))))
 
 
-def _time(text: str, document: Document) -> float:
+def sadf_time(text: str, document: Document) -> float:
     if (end := timestamp(text)) is None:
         cause = f"the time {text[:40]!r} has no seconds, or could be either of two days"
         raise unusable(document, cause, _COMMAND)

@@ -4,7 +4,7 @@ import re
 
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import linux_format, unusable
-from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.columns import record_reports
 from narrows.parsers.formats.linux.sysstat.mpstat import is_mpstat
 from narrows.parsers.formats.linux.sysstat.tables import reports
 from narrows.parsers.reading import Reading
@@ -15,7 +15,7 @@ _HEADINGS = (
     r"CPU (?:total/s|MHz\s*$|i\d{3}/s)",
     r"rxpck/s txpck/s|rxerr/s txerr/s",
     r"tps (?:rkB/s|rd_sec/s)",
-    r"INTR (?:intr/s|all|CPU\d)",
+    r"INTR (?:intr/s|all|CPU\d)|(?:all|CPU\d+) INTR",
     r"(?:proc/s )?cswch/s\s*$",
     r"runq-sz plist-sz|irec/s fwddgm/s|ihdrerr/s iadrerr/s",
     r"active/s passive/s|atmptf/s estres/s|idgm/s odgm/s|%s(?:cpu|io|mem)-10 %",
@@ -25,7 +25,10 @@ _HEADING = re.compile(r"[ \t]" + f"(?:{'|'.join(_HEADINGS)})".replace(" ", r"[ \
 
 def _recognises(document: Document) -> bool:
     # sadf has the same columns, and a spreadsheet may have put tabs between them.
-    return bool(_HEADING.search(document.text)) and "interval\ttimestamp" not in document.text
+    if "interval\ttimestamp" in document.text:
+        return False
+    hinted = any(hint in document.text for hint in ("/s", "%idle", "MHz", "INTR", "runq-sz", "%s"))
+    return hinted and bool(_HEADING.search(document.text))
 
 
 def _is_sar(columns: tuple[str, ...]) -> bool:
@@ -34,9 +37,8 @@ def _is_sar(columns: tuple[str, ...]) -> bool:
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    for report in reports(document, reading, _is_sar):
-        record(reading, report)
-    if not reading.samples:
+    record_reports(reading, list(reports(document, reading, _is_sar)), document.name)
+    if not reading.samples and not reading.warnings:
         raise unusable(document, "it has sar's heading but no whole row for an interval", _COMMAND)
     return reading
 

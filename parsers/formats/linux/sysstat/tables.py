@@ -8,15 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from narrows.model.table import Basis
-from narrows.parsers.clock import Midnight, split_time
+from narrows.parsers.clock import DAY, Midnight, split_time
 from narrows.parsers.document import Document
 from narrows.parsers.formats.linux.common import whole_lines
 from narrows.parsers.formats.linux.sysstat.banner import Calendar
 from narrows.parsers.reading import Reading
 
 # sysstat prints two decimals, so a last line that ends with both was not cut inside a number.
-WHOLE_LINE = r"[.,]\d\d$|[^\d.,]$"
+WHOLE_LINE = r"[.,]\d\d$|[^\d.,]$|\|__"
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*[%BkMGTP]?")
+_UNIX_TIME = re.compile(r"1[0-9]{9}")
 _LABEL = re.compile(r"\s*[^\W\d][^\d\s:：]*(?: [^\d\s:：]+)? ?[:：]")
 _FIRST_COLUMNS = {"CPU", "NODE", "IFACE", "DEV", "INTR", "UID", "USER", "PID", "TGID", "TTY"}
 
@@ -55,13 +56,15 @@ def reports(
     table = None
     for line in whole_lines(document, reading, WHOLE_LINE):
         clock, label, words = _split(line)
+        if clock is not None and clock > 2 * DAY:  # Unix time, from -U or -H
+            reading.clock, calendar.midnight = "wall", 0.0
         if clock is None and label is None:
             if calendar.read(line):
                 retired += tables.values()
                 tables, table = {}, None
         elif "RESTART" in words[:3]:
             table = None
-        elif _is_heading(words):
+        elif _is_heading(words, timed=clock is not None):
             zoned = words[0].isupper() and words[0].isalpha() and words[0] not in _FIRST_COLUMNS
             columns = tuple(words[zoned:])
             table = tables.setdefault(columns[:3], _Table(columns, wanted(columns)))
@@ -92,13 +95,20 @@ def _split(line: str) -> tuple[float | None, str | None, list[str]]:
     if label := _LABEL.match(line):
         return None, label[0].strip(), line[label.end() :].split()
     words = line.split()
+    if _UNIX_TIME.fullmatch(words[0]):
+        return float(words[0]), None, words[1:]
     return (None, "#", words[2:]) if words[:2] == ["#", "Time"] else (None, None, words)
 
 
-def _is_heading(words: list[str]) -> bool:
-    if not words or _NUMBER.fullmatch(words[-1]) or any(map(_NUMBER.fullmatch, words)):
+def _is_heading(words: list[str], timed: bool) -> bool:
+    if (
+        not words
+        or words[0] == "COM"
+        or _NUMBER.fullmatch(words[-1])
+        or any(map(_NUMBER.fullmatch, words))
+    ):
         return False
-    return any("/s" in word or word[0] == "%" or "-" in word or word == "MHz" for word in words)
+    return timed or any("/s" in word or word[0] == "%" or "-" in word for word in words)
 
 
 def _report_at(table: _Table, end: float) -> Report:
