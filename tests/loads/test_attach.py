@@ -76,7 +76,7 @@ def test_a_load_that_prints_nothing_known_is_still_recorded():
 
 def test_broken_output_is_a_warning():
     run = attached("fio", '{\n "fio version" : "3",\n "jobs" : [')
-    assert "holds no result" in run.warnings[0]
+    assert "cut short" in run.warnings[0]
 
 
 def test_colour_and_carriage_returns_are_ignored():

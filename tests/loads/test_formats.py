@@ -296,3 +296,15 @@ def test_wrk_says_when_its_rate_is_of_errors():
     reading = read_text(text_of(LOADS / "wrk.txt").replace("Requests/sec", errors))
     assert reading.loads[0].loss == 1
     assert "100%" in reading.warnings[0]
+
+
+def test_a_fio_group_offers_the_rate_of_all_its_threads():
+    text = text_of(LOADS / "fio-group.json")
+    assert read_text(text).loads[0].offered_operations_per_second == 900
+    (unlike,) = read_text(text.replace('"numjobs" : "3"', '"numjobs" : "1"')).loads
+    assert (unlike.streams, unlike.offered_operations_per_second) == (3, None)
+
+
+def test_iperf2_csv_saved_again_by_a_spreadsheet():
+    text = text_of(LOADS / "iperf2.csv")
+    assert read_text(text.replace(",", ";")).loads == read_text(text).loads

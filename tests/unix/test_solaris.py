@@ -32,7 +32,7 @@ def test_an_intrstat_sample_spans_tables_and_a_silent_device_is_zero():
     assert [irq.device for irq in reading.inventory.irqs.values()] == ["ixgbe2", None]
 
 
-@pytest.mark.parametrize("tab", ["\t", " ", "    "])
+@pytest.mark.parametrize("tab", ["\t", " ", "    ", ",", ";"])
 def test_kstat_rates_use_snaptime_and_count_each_thing_once(tab):
     reading = read_text(text_of(HERE / "kstat-p.txt").replace("\t", tab), "kstat -p 10 2")
     assert means(reading, "nic.rx_bytes") == approx({"ixgbe0": 8e8})

@@ -24,8 +24,8 @@ _STANDARD_MTU = 1500
 
 
 def field(block: str, name: str) -> str:
-    match = re.search(rf"^[ \t]*{name}:[ \t]*(.*?)[ \t]*$", block, re.M | re.I)
-    return match[1] if match else ""
+    match = re.search(rf"^[ \t]*{name}:(.*)", block, re.M | re.I)
+    return match[1].strip() if match else ""
 
 
 def describe(name: str, block: str, inventory: Inventory) -> None:

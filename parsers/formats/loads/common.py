@@ -115,8 +115,16 @@ def whole(value: float | None) -> int | None:
     return None if value is None else round(value)
 
 
-def json_objects(text: str) -> Iterator[Json]:
-    """Each whole object that begins a line. Tools print warnings around their JSON."""
+def json_objects(document: Document, *keys: str) -> list[Json]:
+    """The whole objects that have one of the keys. Tools print warnings around their JSON."""
+    found = [item for item in _objects(document.text) if item.keys() & set(keys)]
+    if not found:
+        cure = "Let the run finish, and give its output unedited."
+        raise InputError(document.name, "its JSON is cut short or damaged", cure)
+    return found
+
+
+def _objects(text: str) -> Iterator[Json]:
     decoder, reached = json.JSONDecoder(), 0
     for match in re.finditer(r"^[ \t]*(\{)", text, re.M):
         if match.start() < reached:
@@ -145,4 +153,5 @@ def parts(data: Json, key: str) -> list[Json]:
 
 def value_of(data: Json, key: str) -> float | None:
     value = data.get(key)
+    value = decimal(value) if isinstance(value, str) else value
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e30 else None

@@ -35,7 +35,7 @@ def parse(document: Document) -> Reading:
 
 
 def _job(heading: re.Match[str], block: str, options: dict[str, str]) -> Job:
-    cpu = sum_of(find(rf"^\s*cpu\s*:.*\b{name}=#%", block, 0.01) for name in ("usr", "sys"))
+    cpu = sum_of(find(rf"^[ \t]*cpu\s*:.*\b{name}=#%", block, 0.01) for name in ("usr", "sys"))
     depth = re.search(r"percentile=.*depth=(\d+)", block)
     job = Job(int(heading[2]), int(heading[3]), cpu, int(heading[4]) != 0)
     job.options = options | ({"iodepth": depth[1]} if depth else {})
@@ -59,8 +59,8 @@ def _transfer(direction: str, section: str) -> Transfer | None:
         _scaled(rate, 1024 if binary else 1000) / (8 if rate[3].lower() == "bit" else 1),
         _scaled(operations, 1000),
         find(r"(?:/|runt=\s*)#msec", line, 1e-3),
-        _latency(r"^\s*lat \((\w)sec\): min=.*avg=\s*#", section)
-        or _latency(r"^\s*clat \((\w)sec\): min=.*avg=\s*#", section),
+        _latency(r"^[ \t]*lat \((\w)sec\): min=.*avg=\s*#", section)
+        or _latency(r"^[ \t]*clat \((\w)sec\): min=.*avg=\s*#", section),
         _latency(r"lat percentiles \((\w)sec\):[^(]*?99[.,]00th=\[\s*#\]", section),
     )
 

@@ -22,7 +22,7 @@ from narrows.parsers.formats.loads.iperf3_options import apply_command, stream_r
 from narrows.parsers.reading import Format, Reading
 
 _DIRECTIONS = ("", "_bidir_reverse")
-_EVENT = re.compile(r'"event"\s*:\s*"(?:start|interval|end)"\s*,\s*"data"')
+_EVENT = re.compile(r'"event"\s*:\s*"(?:start|interval|end)"')
 
 
 def recognises(document: Document) -> bool:
@@ -33,7 +33,7 @@ def recognises(document: Document) -> bool:
 
 
 def parse(document: Document) -> Reading:
-    tests = _tests(document.text)
+    tests = _tests(document)
     results = [result for test in tests if (result := _result(test))]
     errors = [test["error"] for test in tests if isinstance(test.get("error"), str)]
     if errors and not results:
@@ -43,11 +43,11 @@ def parse(document: Document) -> Reading:
     return common.reading_of(document, "iperf3", results)
 
 
-def _tests(text: str) -> list[Json]:
+def _tests(document: Document) -> list[Json]:
     """Each test in -J's shape. A stream of events is put back into it."""
     tests: list[Json] = []
     streamed: Json | None = None
-    for item in common.json_objects(text):
+    for item in common.json_objects(document, "intervals", "event"):
         event = item.get("event")
         if "intervals" in item:
             tests.append(item)
@@ -90,11 +90,11 @@ def _settings(start: Json, rows: list[Json]) -> Load:
     load.message_bytes = value_of(asked, "blksize")
     if connected and isinstance(connected[0].get("remote_host"), str):
         load.peer = connected[0]["remote_host"]
-    if asked.get("bidir") or "sum_bidir_reverse" in first:
+    if value_of(asked, "bidir") or "sum_bidir_reverse" in first:
         load.direction = "both"
     elif asked:
         on_server = "accepted_connection" in start
-        load.direction = "send" if bool(asked.get("reverse")) == on_server else "receive"
+        load.direction = "send" if bool(value_of(asked, "reverse")) == on_server else "receive"
     target = value_of(asked, "target_bitrate") or value_of(start, "target_bitrate")
     rate = stream_rate(target, value_of(asked, "fqrate"), value_of(start, "fq_rate"))
     load.offered_bits_per_second = times(rate, load.streams)

@@ -32,7 +32,9 @@ def parse(document: Document) -> Reading:
 
 
 def _result(text: str) -> Result | None:
-    rates = {f"{k.lower()}_bytes_per_second": find(rf"^\s*{k}:\s+#\s", text, 1e6) for k in _KERNELS}
+    rates = {
+        f"{k.lower()}_bytes_per_second": find(rf"^[ \t]*{k}:\s+#\s", text, 1e6) for k in _KERNELS
+    }
     triad = rates["triad_bytes_per_second"]
     if not triad:
         return None

@@ -54,8 +54,8 @@ def _result(text: str) -> Result:
         streams=common.whole(find(r"threads and # connections", text)),
         operations_per_second=find(r"Requests/sec:\s*#", text) or ratio(requests, seconds),
         bits_per_second=common.times(per_second, 8),
-        latency=_time(r"^\s*Latency", text),
-        latency_p99=_time(r"^\s*99(?:[.,]000)?%", text),
+        latency=_time(r"^[ \t]*Latency", text),
+        latency_p99=_time(r"^[ \t]*99(?:[.,]000)?%", text),
         loss=ratio(refused + broken, (requests or 0) + broken),
         details={"error_responses": refused, "socket_errors": broken},
     )

@@ -16,8 +16,10 @@ from narrows.parsers.formats.solaris.kstat_records import (
     Record,
     Sample,
     samples_of,
+    with_tabs,
 )
 from narrows.parsers.formats.unix_tables import cell
+from narrows.parsers.numbers import whole
 from narrows.parsers.reading import Format, Reading
 
 _SIGN = re.compile(r"^[ \t]*[A-Za-z][\w.-]*:\d+:[A-Za-z][\w .-]*:\w+[ \t]+[\d.,]+[ \t]*$", re.M)
@@ -37,7 +39,7 @@ class _Counters:
         self._sources: dict[tuple[str, str], object] = {}
 
     def add(self, metric: str, instance: str, record: Record, name: str, source: object) -> None:
-        value = cell(record, name)
+        value = whole(record.get(name, ""))
         owner = instance.partition("/")[0]
         if value is None or self._sources.setdefault((metric, owner), source) != source:
             return
@@ -58,7 +60,7 @@ def recognises(document: Document) -> bool:
     text = document.text
     if "instance:" in text and "class:" in text and MODULE.search(text):
         return True
-    head = text[:65536]
+    head = with_tabs(text[:65536])
     return bool(PARSEABLE.search(head) and (_SIGN.search(head) or _SLOT_SIGN.search(head)))
 
 
@@ -155,7 +157,7 @@ def _describe_links(sample: Sample, inventory: Inventory) -> None:
         nic = inventory.nic(_device(key))
         if key.module != "link":
             nic.driver, nic.virtual = key.module, key.module in VIRTUAL_DRIVERS
-        speed = cell(record, "ifspeed") or (cell(record, "link_speed") or 0) * 1e6
+        speed = whole(record.get("ifspeed", "")) or (cell(record, "link_speed") or 0) * 1e6
         nic.speed = nic.speed or speed or None
 
 

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 PARSEABLE = re.compile(r"^[ \t]*([A-Za-z][\w.-]*):(\d{1,9}):([^:\n]+):([A-Za-z_][^\n]*)$", re.M)
 MODULE = re.compile(r"^[ \t]*module:\s+(\S+)\s+instance:\s+(\d{1,9})", re.M)
+_RESAVED = re.compile(
+    r'^"?([A-Za-z][\w.-]*:\d+:[\w .-]+:\w+(?: \[ ?\d+\])?)(?:"?[,;]|"\t)"?([^"\n]*)"?$', re.M
+)
 _NAME = re.compile(r"\s*name:\s+(.*\S)\s+class:")
 _GAP = re.compile(r"\t|\s{2,}")
 _INDEXED = re.compile(r"(.*[\])])\s+(\S+)")
@@ -20,12 +23,17 @@ Record = dict[str, str]
 Sample = dict[Key, Record]
 
 
+def with_tabs(text: str) -> str:
+    """-p output again, from a copy that a spreadsheet has saved."""
+    return _RESAVED.sub(r"\1\t\2", text)
+
+
 def samples_of(text: str) -> list[Sample]:
     """A new sample starts when a statistic comes round again."""
     samples: list[Sample] = [{}]
     module: re.Match[str] | None = None
     current: Key | None = None
-    for line in text.splitlines():
+    for line in with_tabs(text).splitlines():
         if match := PARSEABLE.match(line):
             key, pair, current = Key(match[1], int(match[2]), match[3]), match[4], None
         elif match := MODULE.match(line):
