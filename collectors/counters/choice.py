@@ -102,8 +102,8 @@ def _reason(host: Host, plan: Plan, offered: bool) -> tuple[str, str]:
         return why, "Count them with --event, or pass a vendor tool's output to `narrows analyze`."
     return (
         "the kernel shows no PMU for them",
-        "Load its driver (intel-uncore, amd-uncore, arm-cmn or arm_cspmu_module), use a newer "
-        "kernel, or unhide the counters in the firmware's setup.",
+        "On bare metal, load its driver (intel-uncore, amd-uncore, arm-cmn or arm_cspmu_module), "
+        "use a newer kernel, or unhide the counters in the firmware's setup.",
     )
 
 

@@ -24,7 +24,7 @@ from narrows.parsers.formats.counters.tidy import Frames, tidy
 Records = list[tuple[float, bytes]]
 Array = NDArray[np.float64]
 
-_COLUMNS = {0: "time", 1: "cpu", 2: "value", 4: "event", 6: "running"}
+_COLUMNS = ("time", "cpu", "value", "unit", "event", "ran", "running", "metric", "remark", "spare")
 _BATCH_BYTES = 2**24  # of text at a time, so that an hour of a large host is never held twice
 _TIME = re.compile(rb"^ *(\d{1,9}\.\d{9});", re.MULTILINE)
 _START_UP = 0.05  # seconds that perf usually takes before it counts
@@ -45,7 +45,8 @@ class Launch:
 @dataclass
 class _Counts:
     ends: Array  # on perf's own clock
-    values: dict[tuple[str, str], Array]  # by event and CPU
+    seconds: Array
+    rates: dict[tuple[str, str], Array]  # by event and CPU
     running: dict[str, float]  # each event's mean share of the time
 
 
@@ -59,21 +60,20 @@ def read_perf_stat(launch: Launch, run: Run) -> None:
     if "titles" in launch.plan:
         _read_asked(launch, run)
         return
-    counts = _counts(launch.records)
-    seconds = _lengths(counts.ends, launch)
+    counts = _counts(launch)
     events: dict[str, dict[str, Any]] = launch.plan["events"]
-    alive = {label for (label, _), values in counts.values.items() if not np.isnan(values).all()}
+    alive = {label for (label, _), values in counts.rates.items() if not np.isnan(values).all()}
     counted = {event["role"] for label, event in events.items() if label in alive}
     sums: dict[str, dict[str, Array]] = {}
     coverage: dict[str, float] = {}
-    for (label, cpu), values in counts.values.items():
+    for (label, cpu), values in counts.rates.items():
         instance = _instance(events[label], cpu, launch.plan) if label in events else None
         # A hybrid CPU prints every CPU under the events of both types of core.
         if instance is None or (not events[label]["instances"] and np.isnan(values).all()):
             continue
         for metric, factor in worth(events[label]["role"], counted).items():
             series = sums.setdefault(metric, {})
-            series[instance] = series.get(instance, 0.0) + values * factor / seconds
+            series[instance] = series.get(instance, 0.0) + values * factor
             coverage[metric] = min(coverage.get(metric, 1.0), counts.running.get(label, 1.0))
     frames = {metric: pd.DataFrame(series) for metric, series in sums.items()}
     _keep_parts_within_wholes(frames)
@@ -82,52 +82,53 @@ def read_perf_stat(launch: Launch, run: Run) -> None:
     frames = tidy(frames, run.inventory, lambda message: run.warn(f"perf stat: {message}"))
     for key in known.keys() - set(frames.get("link.data_bytes", ())):
         del run.inventory.links[key]
-    _store(frames, counts.ends, seconds, launch, coverage, run)
+    _store(frames, counts.ends, counts.seconds, launch, coverage, run)
     topics = {event["topic"] for event in events.values()}
     topics -= {event["topic"] for label, event in events.items() if label in alive}
     if topics and len(counts.ends):
         _note_uncounted(", ".join(sorted(topics)), run)
 
 
-def _counts(records: Records) -> _Counts:
-    pieces, shares = [], []
-    for batch in _batches(records):
-        rows = pd.read_csv(
-            io.BytesIO(batch),
-            sep=";",
-            names=range(12),
-            dtype={1: "category", 3: "category", 4: "category"},
-            na_values=["<not counted>", "<not supported>"],
-            quoting=csv.QUOTE_NONE,
-            on_bad_lines="skip",
-            encoding_errors="replace",
-            low_memory=False,
-            index_col=False,
-        )
-        rows = rows[list(_COLUMNS)].rename(columns=_COLUMNS)
-        for name in ("time", "value", "running"):
-            rows[name] = pd.to_numeric(rows[name], errors="coerce")
-        rows = rows.dropna(subset=["time", "cpu", "event"])
-        pieces.append(_spread(rows))
-        ran = rows["running"].where(rows["value"].notna(), 0.0)
-        shares.append(ran.groupby([rows["event"], rows["cpu"]], observed=True).agg(["sum", "size"]))
-    wide = pd.concat(pieces)
-    if not wide.index.is_unique:  # an interval that was split between two batches
-        wide = wide.groupby(level=0).first()
-    wide = wide.sort_index()
+def _counts(launch: Launch) -> _Counts:
+    amounts, spans, shares = [], [], []
+    for rows in map(_rows, _batches(launch.records)):
+        amounts.append(_spread(rows, rows["value"]))
+        # A counter that ran throughout gives its own time, free of the delay in reading it.
+        spans.append(_spread(rows, rows["ran"].where((rows["running"] >= 100) & (rows["ran"] > 0))))
+        running = rows["running"].where(rows["value"].notna(), 0.0)
+        by_counter = running.groupby([rows["event"], rows["cpu"]], observed=True)
+        shares.append(by_counter.agg(["sum", "size"]))
+    # An interval can be split between two batches.
+    amount, span = (pd.concat(parts).groupby(level=0).first() for parts in (amounts, spans))
+    ends = amount.index.to_numpy(dtype=float)
+    seconds = _lengths(ends, launch)
+    own = span.to_numpy() / 1e9
+    rates = amount.to_numpy() / np.where(np.isnan(own), seconds[:, None], own)
+    keys = (str(key).partition(";") for key in amount.columns)
+    labelled = [(_label(event), cpu.removeprefix("CPU")) for event, _, cpu in keys]
     totals = pd.concat(shares).groupby(level=[0, 1], observed=True).sum()
-    means = (totals["sum"] / totals["count"] / 100)[totals["sum"] > 0]
-    running = means.groupby(level=0, observed=True).mean().clip(upper=1.0)
-    keys = [str(key).partition(";") for key in wide.columns]
-    values = {
-        (_label(event), cpu.removeprefix("CPU")): column
-        for (event, _, cpu), column in zip(keys, wide.to_numpy().T, strict=True)
-    }
-    return _Counts(
-        wide.index.to_numpy(dtype=float),
-        values,
-        {_label(str(event)): float(share) for event, share in running.items()},
+    means = (totals["sum"] / totals["size"] / 100)[totals["sum"] > 0]
+    by_event = means.groupby(level=0, observed=True).mean().clip(upper=1.0)
+    covered = {_label(str(event)): float(share) for event, share in by_event.items()}
+    return _Counts(ends, seconds, dict(zip(labelled, rates.T, strict=True)), covered)
+
+
+def _rows(text: bytes) -> pd.DataFrame:
+    rows = pd.read_csv(
+        io.BytesIO(text),
+        sep=";",
+        names=_COLUMNS,
+        dtype={"cpu": "category", "event": "category", "unit": "category", "remark": "category"},
+        na_values=["<not counted>", "<not supported>"],
+        quoting=csv.QUOTE_NONE,
+        on_bad_lines="skip",
+        encoding_errors="replace",
+        low_memory=False,
+        index_col=False,
     )
+    for name in ("time", "value", "ran", "running"):
+        rows[name] = pd.to_numeric(rows[name], errors="coerce")
+    return rows.dropna(subset=["time", "cpu", "event"])
 
 
 def _label(printed: str) -> str:
@@ -145,14 +146,14 @@ def _batches(records: Records) -> Iterator[bytes]:
     yield bytes(batch)
 
 
-def _spread(rows: pd.DataFrame) -> pd.DataFrame:
+def _spread(rows: pd.DataFrame, cells: "pd.Series[float]") -> pd.DataFrame:
     """A row for each time, and a column named EVENT;CPU for each counter."""
     events, cpus = rows["event"].cat, rows["cpu"].cat
     width = len(cpus.categories)
     column, pairs = pd.factorize(events.codes.to_numpy(np.int64) * width + cpus.codes.to_numpy())
     row, times = pd.factorize(rows["time"].to_numpy())
     values = np.full((len(times), len(pairs)), np.nan)
-    values[row, column] = rows["value"].to_numpy()
+    values[row, column] = cells.to_numpy()
     event_names, cpu_names = list(events.categories), list(cpus.categories)
     names = [f"{event_names[pair // width]};{cpu_names[pair % width]}" for pair in pairs]
     return pd.DataFrame(values, times, pd.Index(names, dtype=str))
