@@ -30,6 +30,7 @@ from narrows.analyzers.limits import (
     threads,
 )
 from narrows.analyzers.next_limit import next_limit
+from narrows.analyzers.stalls import stall_evidence
 from narrows.analyzers.throughput import measure_throughput
 from narrows.analyzers.traffic import port_traffic
 from narrows.analyzers.view import View
@@ -96,6 +97,7 @@ def _diagnose_host(
             f"The run has {len(phases)} phases. The one that did the most work, from "
             f"{window.start:.0f} to {window.end:.0f} s, was judged; --window chooses another."
         )
+    stalled = bool(case.cpu_bound and stall_evidence(case))
     diagnosis = Diagnosis(
         run,
         window,
@@ -108,7 +110,7 @@ def _diagnose_host(
         phases,
         case.cpu_time,
         not_measured=not_measured(view),
-        ask_for=commands_to_ask_for(view) if verdict.kind == "unknown" else [],
+        ask_for=commands_to_ask_for(view, stalled) if verdict.kind == "unknown" else [],
         warnings=list(dict.fromkeys(warnings)),
     )
     advise(view, diagnosis, target)

@@ -15,7 +15,7 @@ def measure_efficiency(view: View, ports: list[Traffic], throughput: Throughput)
     packets = sum(port.packets or 0 for port in counted)
     if counted:
         result.bits_per_second = sum(port.bytes for port in counted) * 8
-    if packets:
+    if packets >= 1:
         result.packets_per_second = packets
         if counted[0].packets:
             result.packet_bytes = counted[0].bytes / counted[0].packets
@@ -46,7 +46,10 @@ def host_total(values: "pd.Series[float]") -> float | None:
 
 
 def ratio_of(view: View, top: str, bottom: str) -> float | None:
-    above, below = host_total(view.amounts(top)), host_total(view.amounts(bottom))
+    tops, bottoms = view.amounts(top), view.amounts(bottom)
+    if len(both := tops.index.intersection(bottoms.index)):
+        tops, bottoms = tops[both], bottoms[both]
+    above, below = host_total(tops), host_total(bottoms)
     comparable = view.basis(top) == view.basis(bottom)
     return above / below if above is not None and below and comparable else None
 

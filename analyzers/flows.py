@@ -24,10 +24,11 @@ def busy_flows(case: Case, way: Literal["sent", "received"]) -> pd.DataFrame:
         is_level = METRICS[metric].kind == "level"
         values = view.any_basis(metric) if is_level else view.rates(metric)
         frame[metric.removeprefix("flow.")] = values.reindex(rates.index)
-    for name in ("peer_window", "receive_buffer"):
+    for name in ("peer_window", "own_window", "receive_buffer"):
         table = view.run.tables.get(f"flow.{name}")
         seen = pd.DataFrame() if table is None else table.within(view.window)
         frame[f"largest_{name}"] = seen.max().reindex(rates.index).astype(float)
+        frame[f"least_{name}"] = seen.quantile(0.1).reindex(rates.index).astype(float)
     return frame
 
 

@@ -101,9 +101,10 @@ def _path(
         if link:
             own = own or link
             # All the functions on one bus are one card, and share its link.
-            card = device.parent or address.rpartition(":")[0]
+            card = device.parent or address.rpartition(":")[0] or address
             root = device.parent if parent and parent.role == "root-port" else None
             load = loads.setdefault(card, LinkLoad(address, link, device.role == "upstream", root))
+            load.address = min(load.address, address)
             path.append((load, own))
         address = device.parent
     return path

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from narrows.analyzers.diagnosis import Direction
-from narrows.model.units import ranges
+from narrows.model.units import percent, ranges
 
 DIRECTIONS: dict[Direction, str] = {"rx": "receive", "tx": "send"}
 
@@ -23,5 +23,11 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def other_cpus(count: int, busy: float) -> str:
+    others = "CPU was" if count == 1 else f"{count} CPUs averaged"
+    return f"The other {others} {percent(max(busy, 0))} busy."
+
+
+def capitalized(text: str) -> str:
+    """A first word such as perf or pcm-iio is a name, and keeps its case."""
+    return text if text.startswith(("perf", "pcm", "libpfm")) else text[:1].upper() + text[1:]

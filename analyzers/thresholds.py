@@ -58,6 +58,8 @@ DROPS_CERTAIN = 0.01
 OUT_OF_ORDER = 0.02
 # Rate times round trip reaches only part of a buffer, since its size includes bookkeeping.
 WINDOW_FILLED = 0.5
+# A round trip this many times its shortest is time in a queue, which more window only lengthens.
+QUEUEING_DELAY = 10.0
 
 # The published guidance for HyperTransport; queues on later links build at about the same use.
 LINK_HURTS = 0.60

@@ -38,7 +38,9 @@ def steady_window(run: Run) -> tuple[Window | None, list[Window]]:
     if bounds is None or signal is None:
         return bounds, []
     starts, ends, level = signal
-    cuts = [0, *_steps(level, 0, len(level), _MOST_SPLITS), len(level)]
+    active = np.flatnonzero(level >= _IDLE * _sustained(level))
+    first, last = int(active[0]), int(active[-1]) + 1
+    cuts = [first, *_steps(level, first, last, _MOST_SPLITS), last]
     means = {part: level[part[0] : part[1]].mean() for part in pairwise(cuts)}
     busy = [part for part, mean in means.items() if mean >= _IDLE * max(means.values())]
     trimmed = [_without_ramps(level, *part) for part in busy]
@@ -66,9 +68,14 @@ def _activity(run: Run, bounds: Window | None) -> tuple[Floats, Floats, Floats] 
         whole = first.seconds >= np.median(first.seconds) / 4
         keep = (first.weights(bounds) >= first.seconds / 2) & whole & ~np.isnan(level)
         kept = np.asarray(level)[keep]
-        if len(kept) >= _FEWEST_SAMPLES and np.quantile(kept, 0.95) > background:
+        if len(kept) >= _FEWEST_SAMPLES and _sustained(kept) > background:
             return (first.ends - first.seconds)[keep], first.ends[keep], kept
     return None
+
+
+def _sustained(level: Floats) -> float:
+    """The highest level that is more than a spike or two."""
+    return float(np.sort(level)[-_SHORTEST_PHASE])
 
 
 def _on_timeline(table: Table | None) -> bool:

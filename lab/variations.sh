@@ -49,7 +49,7 @@ setup_sndbuf_flows() {
     link
     add_delay
     put dut /proc/sys/net/ipv4/tcp_wmem "4096 16384 $(pick 32768 4194304)"
-    iperf 1 0 -C cubic -P 4 -b 500M
+    iperf 1 0 -C cubic -P 4 -b 900M
 }
 
 setup_loss_inbound() {

@@ -5,7 +5,6 @@ import sys
 from typing import TypeVar
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from narrows.analyzers.diagnosis import Capacity, Diagnosis, Finding, Resource
@@ -71,8 +70,7 @@ def print_diagnosis(diagnosis: Diagnosis, console: Console, everything: bool = F
     console.print()
     for text in _figures(diagnosis):
         screen.line(text)
-    if diagnosis.resources:
-        console.print(_bars(screen.first(diagnosis.resources, _RESOURCES), diagnosis, console))
+    _print_bars(console, screen.first(diagnosis.resources, _RESOURCES), verdict.resource)
     if limit := diagnosis.next:
         kind = "" if limit.kind == "none" else f"{limit.kind} at "
         rate = f", at about {quantity(limit.at, diagnosis.throughput.unit)}" if limit.at else ""
@@ -107,28 +105,25 @@ def _figures(diagnosis: Diagnosis) -> list[str]:
     return lines + ([f"CPU cost: {', '.join(costs)}{estimated}"] if costs else [])
 
 
-def _bars(resources: list[Resource], diagnosis: Diagnosis, console: Console) -> Table:
-    table = Table.grid(padding=(0, 1))
-    for justify in ("left", "left", "right"):
-        table.add_column(no_wrap=True, justify=justify)
-    table.add_column(overflow="ellipsis", no_wrap=True, max_width=max(console.width - 46, 10))
+def _print_bars(console: Console, resources: list[Resource], limit: Resource | None) -> None:
     filled, empty = ("#", ".") if console.options.ascii_only else ("█", "·")
+    kind_width = max((len(resource.kind) for resource in resources), default=0)
     for resource in resources:
         share = resource.utilization
-        style = "red" if resource is diagnosis.verdict.resource else "blue"
-        cells = round(min(share or 0, 1) * _BAR_WIDTH)
-        bar = Text(filled * cells, style) + Text(empty * (_BAR_WIDTH - cells), "dim")
-        host = f"{resource.host}: " if resource.host else ""
+        line = Text(f"  {resource.kind:{kind_width}} ")
+        if share is None:
+            line.append(f"{'no fixed ceiling':{_BAR_WIDTH + 6}}", "dim")
+        else:
+            cells = round(min(share, 1) * _BAR_WIDTH)
+            line.append(filled * cells, "red" if resource is limit else "blue")
+            line.append(empty * (_BAR_WIDTH - cells), "dim")
+            line.append(f" {percent(share):>4} ")
         notes = [*resource.signs[:1], *(["modelled"] if resource.modelled else [])]
         if share is None and not resource.signs:
             notes.append(quantity(resource.used, resource.unit))
-        table.add_row(
-            Text(f"  {resource.kind}"),
-            bar if share is not None else Text("no known ceiling", "dim"),
-            Text("" if share is None else percent(share)),
-            safe(host + resource.where + (f" ({', '.join(notes)})" if notes else "")),
-        )
-    return table
+        host = f"{resource.host}: " if resource.host else ""
+        line.append(safe(host + resource.where + (f" ({', '.join(notes)})" if notes else "")))
+        console.print(line, no_wrap=True, overflow="ellipsis")
 
 
 def _print_capacity(screen: _Screen, capacity: Capacity) -> None:

@@ -11,6 +11,7 @@ from narrows.analyzers.thresholds import (
     DROPS_SUSPECT,
     FULL,
     MOSTLY,
+    QUEUEING_DELAY,
     WINDOW_FILLED,
 )
 from narrows.model.units import duration, percent, quantity, size
@@ -40,16 +41,18 @@ def _sender(case: Case, flows: pd.DataFrame) -> None:
     filled = in_flight >= WINDOW_FILLED * flows["largest_peer_window"]
     load = case.view.run.load
     peer_is_full = load is not None and (load.peer_cpu or 0) >= FULL
-    small_window = held & filled & (flows["peer_window"] > 0) & (not peer_is_full)
+    small_window = held & filled & _stays_open(flows, "peer_window") & (not peer_is_full)
     if share_of_traffic(flows, small_window) >= MOSTLY:
         limited = percent(flows["window_limited"][small_window].mean())
         extra = f"The sender was waiting for that window to open {limited} of the time."
-        _accuse(case, flows[small_window], "peer-window", "peer_window", "high", extra)
+        sure = not _delay_is_queueing(flows[small_window]).all()
+        confidence: Confidence = "high" if sure else "medium"
+        _accuse(case, flows[small_window], "peer-window", "peer_window", confidence, extra)
         return
     if share_of_traffic(flows, held) >= MOSTLY:
         case.pointers.append(
             f"The peer's window was shut for {percent(flows['window_limited'][held].mean())} of "
-            "the time, though it is large enough for the path: the receiving program is slow."
+            "the time, and not for want of buffer: the receiving program reads too slowly."
         )
         return
     # When the network is the limit, the buffer fills with data that has not been sent yet.
@@ -59,9 +62,18 @@ def _sender(case: Case, flows: pd.DataFrame) -> None:
     small_buffer = all_in_flight & little_unsent & window_has_room
     small_buffer |= flows["buffer_limited"] >= MOSTLY
     if share_of_traffic(flows, small_buffer) >= MOSTLY:
-        queued = size(flows["send_queue"][small_buffer].fillna(0).mean())
-        extra = f"It held {queued} on average, nearly all of it waiting to be acknowledged."
+        extra = "The buffer held data that awaited acknowledgement, not data waiting to be sent."
         _accuse(case, flows[small_buffer], "send-buffer", "send_buffer", "high", extra)
+
+
+def _stays_open(flows: pd.DataFrame, window: str) -> "pd.Series[bool]":
+    """A slow reader's window keeps closing. One that is merely small stays at its full size."""
+    least = flows[f"least_{window}"]
+    return (least > 0) & (least >= MOSTLY * flows[f"largest_{window}"])
+
+
+def _delay_is_queueing(flows: pd.DataFrame) -> "pd.Series[bool]":
+    return flows["rtt"] > QUEUEING_DELAY * flows["min_rtt"]
 
 
 def _receiver(case: Case, flows: pd.DataFrame) -> None:
@@ -69,9 +81,10 @@ def _receiver(case: Case, flows: pd.DataFrame) -> None:
     window = flows["own_window"].fillna(flows["receive_buffer"] / 2)
     filled = flows["rate"] * flows["rtt"] >= (1 + WINDOW_FILLED) / 2 * window
     drained = flows["receive_queue"].fillna(0) <= MOSTLY * flows["receive_buffer"]
+    prompt = (drained | _stays_open(flows, "own_window")) & ~_delay_is_queueing(flows)
     # The kernel grows a buffer that is too small, until it reaches its cap.
     stuck = flows["largest_receive_buffer"] <= 1.05 * flows["receive_buffer"]
-    small = filled & drained & stuck
+    small = filled & prompt & stuck
     if share_of_traffic(flows, small) >= MOSTLY:
         extra = "The program read its data promptly, and the buffer did not grow."
         flows = flows.assign(window=window)

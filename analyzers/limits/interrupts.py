@@ -5,7 +5,7 @@ import pandas as pd
 from narrows.analyzers.case import Case, Rank
 from narrows.analyzers.cpu_history import busy_history
 from narrows.analyzers.diagnosis import Confidence, Resource, Subject
-from narrows.analyzers.phrases import counted, listed, numbered
+from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
 from narrows.analyzers.rings import RingSpread, ring_spreads
 from narrows.analyzers.thresholds import (
     FULL,
@@ -68,9 +68,7 @@ def examine(case: Case) -> None:
         + ("the kernel, and took most of the interrupts." if inferred else "interrupt work.")
     ]
     if len(rest):
-        evidence.append(
-            f"The other {counted(len(rest), 'CPU')} averaged {percent(rest.mean())} busy."
-        )
+        evidence.append(other_cpus(len(rest), rest.mean()))
     confidence: Confidence = "medium" if inferred or rest.empty else "high"
     spreads = ring_spreads(case.view)
     spreads = [each for each in spreads if each.packets >= MINOR_TRAFFIC * spreads[0].packets]

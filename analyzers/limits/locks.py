@@ -26,6 +26,9 @@ def examine(case: Case) -> None:
         elif waits:
             case.clear("lock", f"Locks kept only {spinning:.2f} CPUs waiting.")
         return
+    if case.cpu_bound is False and (busy or 0) * share < MOSTLY and not always_held:
+        case.clear("lock", f"Locks took {percent(share)} of busy time, but the CPUs had room.")
+        return
     name, evidence = _describe(profile, waits, sampled)
     resource = case.add(
         Resource(
@@ -40,10 +43,8 @@ def examine(case: Case) -> None:
             scales=False,
         )
     )
-    # Spinning on CPUs that are mostly idle is waste, but it holds nothing up.
-    matters = case.cpu_bound is not False or (busy or 0) * share >= MOSTLY or always_held
     confidence: Confidence = "low"
-    if matters and (share >= LOCK_SUSPECT or busy is None):
+    if share >= LOCK_SUSPECT or busy is None:
         confidence = "high" if share >= LOCK_CERTAIN and case.cpu_bound is not None else "medium"
     owner = "the IOMMU's lock" if is_iommu(name) else "a kernel lock"
     named = "" if name == "kernel locks" else f" ({name})"

@@ -4,7 +4,7 @@ from narrows.analyzers.case import Case, Rank
 from narrows.analyzers.cpu_history import busy_history
 from narrows.analyzers.diagnosis import Confidence, Resource, Subject
 from narrows.analyzers.limits.interrupts import interrupt_time
-from narrows.analyzers.phrases import counted, listed, numbered
+from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
 from narrows.analyzers.thresholds import FULL, INTERRUPTS_SPREAD, STARVED
 from narrows.model.units import percent
 
@@ -93,7 +93,7 @@ def _confined(case: Case) -> bool:
             [
                 f"{counted(len(inside), 'thread')} kept {where} {percent(resource.used or 0)} "
                 f"busy, and between them waited {waiting:.2f} s in every second.",
-                f"The other {counted(len(spare), 'CPU')} averaged {percent(spare.mean())} busy.",
+                other_cpus(len(spare), spare.mean()),
             ],
         )
         return True

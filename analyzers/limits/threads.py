@@ -4,7 +4,7 @@ from narrows.analyzers.case import Case, Rank
 from narrows.analyzers.cpu_history import busy_history
 from narrows.analyzers.diagnosis import Confidence, Resource, Subject
 from narrows.analyzers.limits.interrupts import interrupt_time
-from narrows.analyzers.phrases import counted, listed, numbered
+from narrows.analyzers.phrases import listed, numbered, other_cpus
 from narrows.analyzers.thresholds import FULL, INTERRUPT_MAJORITY, ROOMY
 from narrows.analyzers.workers import Worker
 from narrows.model.units import percent
@@ -76,12 +76,9 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     evidence = [f"{resource.where} ran for {percent(resource.used or 0)} of the time{place}."]
     if user is not None and first.cpu:
         in_user = min(user / first.cpu, 1.0)
-        evidence.append(
-            f"{percent(in_user)} of that was user code, and the rest was in the kernel."
-        )
+        evidence.append(f"Of that, {percent(in_user)} was user code and the rest kernel work.")
     if rest is not None:
-        others = counted(spare_cpus, "CPU")
-        evidence.append(f"The other {others} averaged {percent(max(rest, 0))} busy.")
+        evidence.append(other_cpus(spare_cpus, rest))
     confidence: Confidence = "high" if first.role == "load" and rest is not None else "medium"
     if not tied_to_load:
         confidence = "low"
@@ -89,7 +86,9 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     subject = (
         f"One thread of {first.thread.name}" if len(full) == 1 else f"Each of {resource.where}"
     )
-    kernel_send = bool(case.ports) and case.ports[0].direction == "tx" and (user or 1) < 0.5
+    kernel_send = (
+        bool(case.ports) and case.ports[0].direction == "tx" and user is not None and user < 0.5
+    )
     doing = " with sending" if kernel_send and case.ports[0].nic != "lo" else ""
     summary = f"{subject} fills a CPU{doing}, and cannot use the others."
     case.suspect(
@@ -112,11 +111,11 @@ def _from_cpus(case: Case) -> None:
     resource = case.add(
         Resource(
             "thread",
-            where,
+            where if full else f"{where}, the busiest",
             float(own[shown].mean()),
             1.0,
             "share",
-            "a thread can use one CPU at most",
+            "threads were not sampled, so the busiest CPU stands for one",
             Subject(cpus=tuple(shown)),
             history=busy_history(case.view, shown),
         )
@@ -133,7 +132,7 @@ def _from_cpus(case: Case) -> None:
         [
             f"{where} ran at {percent(resource.used or 0)}: {percent(times['user'])} user and "
             f"{percent(times['system'])} kernel.",
-            f"The other {counted(len(rest), 'CPU')} averaged {percent(rest.mean())} busy.",
+            other_cpus(len(rest), rest.mean()),
             "Threads were not sampled, so this could also be a polling loop or an unrelated job.",
         ],
     )

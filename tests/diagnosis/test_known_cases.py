@@ -1,0 +1,58 @@
+"""Inputs whose limit is known: lab runs, transcripts, published investigations."""
+
+import csv
+
+import pytest
+
+import narrows
+from support.places import CORPUS, ROOT, SAMPLES, needs_corpus
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as table:
+        return list(csv.DictReader(table, delimiter="\t"))
+
+
+@pytest.mark.parametrize(
+    "row", rows(SAMPLES / "transcripts" / "EXPECTED.tsv"), ids=lambda row: row["file"]
+)
+def test_transcripts(row):
+    result = narrows.diagnose(SAMPLES / "transcripts" / row["file"])
+    assert result.verdict.kind in row["verdict.kind"].split(" or ")
+    assert result.run.provenance == "reconstructed"
+
+
+@pytest.mark.parametrize(
+    "row", rows(SAMPLES / "field" / "EXPECTED.tsv"), ids=lambda row: row["folder"]
+)
+def test_published_investigations(row):
+    result = narrows.diagnose(SAMPLES / "field" / row["folder"])
+    assert result.verdict.kind in row["kinds"].split()
+    assert result.run.provenance == "reconstructed"
+
+
+@pytest.mark.parametrize("mode", ["broken", "fixed"])
+@pytest.mark.parametrize("row", rows(ROOT / "lab" / "expected.tsv"), ids=lambda r: r["scenario"])
+def test_lab_captures(row, mode):
+    result = narrows.diagnose(SAMPLES / "lab" / f"{row['scenario']}-{mode}.narrows")
+    assert result.verdict.kind in row[mode].split()
+    assert result.run.provenance == "recorded"
+    if row["finding"]:
+        titles = [finding.title for finding in result.findings if finding.helps_now]
+        assert any(row["finding"] in title for title in titles) == (mode == "broken")
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("counters/pcm-text/broadwell-2s-qpi-85pct.txt", "interconnect"),
+        ("counters/pcm-pcie-csv/2s-garbage-counts.csv", "unknown"),
+        ("counters/perf-report/nvme-bfq-10proc-1dev-spinlock.txt", "lock"),
+        ("counters/perf-report/nvme-none-15proc-8dev-control.txt", "unknown"),
+        ("linux/mpstat/forwarding-xdp-1-cpu-softirq-comma.txt", "irq-cpu"),
+        ("linux/proc-interrupts/ixgbe-igb-32cpu.txt", "unknown"),
+    ],
+)
+def test_outside_files(name, kind):
+    assert narrows.diagnose(CORPUS / name).verdict.kind == kind

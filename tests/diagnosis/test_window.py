@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from narrows.analyzers.diagnose import diagnose
+from narrows.analyzers.window import steady_window
+from narrows.model.errors import UsageError
+from narrows.model.table import Window
+from support.hosts import server, traffic
+from support.runs import cpu_series, steady_run
+
+
+def run_of(gigabits):
+    rates = np.array(gigabits) * 1e9
+    return steady_run({**cpu_series(8), **traffic(rates)}, server(10e9), seconds=len(rates))
+
+
+def test_idle_time_and_ramps_are_dropped():
+    run = run_of([0] * 8 + [3] + [9.8] * 6 + [5] + [0] * 20)
+    assert steady_window(run) == (Window(9, 15), [])
+    assert diagnose(run).verdict.kind == "line-rate"
+
+
+def test_a_burst_in_a_long_idle_recording_is_found():
+    assert steady_window(run_of([0] * 200 + [9.8] * 6 + [0] * 100))[0] == Window(200, 206)
+
+
+def test_phases_are_reported_and_one_is_judged():
+    result = diagnose(run_of([4] * 10 + [9.8] * 10))
+    assert result.phases == [Window(0, 10), Window(10, 20)]
+    assert result.verdict.kind == "line-rate"
+    assert "2 phases" in result.warnings[0]
+    assert diagnose(result.run, Window(0, 10)).verdict.kind == "none"
+
+
+def test_a_window_outside_the_run_is_refused():
+    with pytest.raises(UsageError, match="between 0 and 10"):
+        diagnose(run_of([4] * 10), Window(50, 60))
+
+
+@given(st.integers(0, 1000), st.integers(10, 300))
+def test_noise_is_not_a_phase(seed, seconds):
+    noisy = np.random.default_rng(seed).normal(5, 0.4, seconds)
+    window, phases = steady_window(run_of(noisy))
+    assert not phases
+    assert window.seconds >= seconds - 3
+
+
+@given(st.lists(st.floats(0, 9.9) | st.just(np.nan), min_size=1, max_size=40))
+def test_any_history_gives_a_window_inside_the_run(gigabits):
+    window = diagnose(run_of(gigabits)).window
+    assert 0 <= window.start < window.end <= len(gigabits)
