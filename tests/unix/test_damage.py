@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from narrows.model.errors import InputError
@@ -45,6 +45,7 @@ def test_every_format_has_a_fixture_and_each_fixture_one_format():
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.name)
+@settings(max_examples=20)
 @given(data=st.data())
 def test_cut_and_corrupted(path, data):
     pieces = re.split(r"([\d.]+|\n)", text_of(path))

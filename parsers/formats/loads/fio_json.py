@@ -53,9 +53,9 @@ def _job(entry: Json, shared: Json) -> Job:
     asked = int(amount(options.get("numjobs"), 1024) or 1)
     longest = max((side.seconds or 0 for side in job.transfers), default=0)
     threads = whole(ratio(value_of(entry, "job_runtime"), 1e3 * longest))
-    job.copies = threads or (asked if "group_reporting" in options else 1)
-    if job.copies not in (1, asked):  # unlike jobs, and the options are only the first's
-        job.options = {}
+    job.copies = threads or 1
+    if threads not in (1, asked) and (threads or asked > 1):
+        job.options = {}  # unlike jobs, or an old version: one job's options may not be the whole's
     return job
 
 
