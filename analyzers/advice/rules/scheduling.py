@@ -99,7 +99,8 @@ def _confined(case: Case, thread: str) -> list[int]:
     standing=True,
 )
 def cgroup_quota(case: Case) -> Fix | None:
-    shares = (case.counts("cgroup.throttled_periods") / case.counts("cgroup.periods")).dropna()
+    shares = case.counts("cgroup.throttled_periods") / case.counts("cgroup.periods")
+    shares = shares.dropna().clip(upper=1.0)
     throttled = shares[shares >= _NOTABLE_THROTTLING]
     key = case.subject.cgroup or (str(throttled.idxmax()) if len(throttled) else None)
     if key is None or case.subject.variant == "partition":

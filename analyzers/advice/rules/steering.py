@@ -8,8 +8,10 @@ from narrows.analyzers.advice.settings import change, cpu_mask
 from narrows.analyzers.advice.traffic import RECEIVE_KINDS, ring_shares
 from narrows.model.units import ranges
 
-# The driver's part stays on the ring's own CPU: a fifth to two fifths of a plain packet's cost.
-_DRIVER_BOUND = Span(2.5, 5.0)
+# The driver's part stays on the ring's own CPU: a quarter to a half of a plain packet's cost.
+_DRIVER_BOUND = Span(2.0, 4.0)
+# Handing a packet over costs an interrupt between CPUs and a cold cache: up to a tenth.
+_HANDOVER = Span(0.9, 1.0)
 # With this many other cores, the ring's CPU does better to keep only the driver's part.
 _ENOUGH_HELPERS = 3
 _FLOW_ENTRIES = 32768  # the kernel documentation's figure for a moderately loaded server
@@ -37,7 +39,7 @@ def spread_receive(case: Case) -> Fix | None:
         rings = rings or list(present) or list(range(case.ring_count(name) or 1))
         if not helpers or case.flows == 1 or all(present.get(ring) == cpus for ring in rings):
             continue
-        relief = spreading(case.flows, len(full) or 1, len(cpus))
+        relief = spreading(case.flows, len(full) or 1, len(cpus)).times(_HANDOVER)
         steered = {cpu for ring in rings for cpu in present.get(ring, [])}
         if steered and len(steered) >= len(cpus):
             continue
@@ -46,8 +48,8 @@ def spread_receive(case: Case) -> Fix | None:
         return Fix(
             f"CPU {ranges(helpers)} had room" + (f"; on {name}, {state}." if present else "."),
             [change("rps", name, ring, old=masks.get(ring), new=cpu_mask(cpus)) for ring in rings],
-            relief=Span(*map(min, relief, _DRIVER_BOUND)),
-            assumes="The flows hash apart, and a packet costs the same on any CPU.",
+            relief=Span(*(max(end, 1.0) for end in map(min, relief, _DRIVER_BOUND))),
+            assumes="The flows hash apart, and the handover adds little to each packet.",
             nics=(name,),
         )
     return None

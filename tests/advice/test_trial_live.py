@@ -1,0 +1,73 @@
+"""The real command, against the lab's shaper, whose rate does not depend on a quiet machine."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from support.places import NARROWS, ROOT
+
+TOOLS = ("ip", "tc", "iperf3", "ethtool")
+pytestmark = [
+    pytest.mark.live,
+    pytest.mark.skipif(os.geteuid() or not all(map(shutil.which, TOOLS)), reason="needs the lab"),
+]
+SHOW = "tc -raw qdisc show dev lab0"
+TRY = f"{shlex.join(NARROWS)} try qdisc-rate"
+
+
+def in_lab(folder, script):
+    """The script gets the load as its arguments. The shaper must end as it began."""
+    whole = f"{SHOW} > before; {script}; echo $? > status; {SHOW} > after"
+    environment = {**os.environ, "LAB_SECONDS": "3", "XDG_STATE_HOME": str(folder)}
+    environment["SSH_CONNECTION"] = "10.77.0.2 40000 10.77.0.1 22"
+    command = [ROOT / "lab/scenario.sh", "qdisc-cap", "broken", "--", "sh", "-c", whole, "sh"]
+    options = {"cwd": folder, "env": environment, "capture_output": True, "text": True}
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, timeout=120, check=True, **options)
+    assert (folder / "before").read_text() == (folder / "after").read_text()
+    assert not list((folder / "narrows").iterdir())
+    return int((folder / "status").read_text()), done.stdout + done.stderr
+
+
+def second_run_does(action):
+    load = f'[ -e seen ] || {{ : > seen; exec "$@"; }}; {SHOW} > during; {action}'
+    return f'{TRY} --yes -- sh -c {shlex.quote(load)} sh "$@"'
+
+
+def was_changed(folder):
+    return (folder / "during").read_text() != (folder / "before").read_text()
+
+
+def test_a_trial_asks_warns_measures_and_restores(tmp_path):
+    status, said = in_lab(tmp_path, f'echo y | {TRY} --repeat 1 -- "$@"')
+    assert status == 0, said
+    assert "your own connection to this host goes through lab0" in said
+    assert float(re.search(r"Measured gain: +×([\d.]+)", said)[1]) > 1
+    assert "Predicted gain:" in said
+
+
+def test_a_dry_run_only_shows_the_commands(tmp_path):
+    status, said = in_lab(tmp_path, second_run_does("").replace("--yes", "--yes --dry-run"))
+    assert (status, "tc qdisc change dev lab0" in said) == (0, True), said
+    assert not (tmp_path / "during").exists()
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [("exit 3", 2), ("kill -INT $PPID; sleep 9", 130), ("kill -TERM $PPID; sleep 9", 143)],
+)
+def test_settings_are_put_back_however_the_run_ends(tmp_path, action, expected):
+    status, said = in_lab(tmp_path, second_run_does(action))
+    assert status == expected, said
+    assert was_changed(tmp_path)
+
+
+def test_the_journal_puts_them_back_after_a_kill(tmp_path):
+    killed = f"TMPDIR=$PWD {second_run_does('kill -KILL $PPID')}"
+    script = f"{killed}; {SHOW} > during; {shlex.join(NARROWS)} try --restore"
+    status, said = in_lab(tmp_path, script)
+    assert (status, "Put back after an earlier trial" in said) == (0, True), said
+    assert was_changed(tmp_path)
