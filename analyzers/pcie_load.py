@@ -55,14 +55,13 @@ def link_loads(view: View, ports: list[Traffic]) -> list[LinkLoad]:
     return list(loads.values())
 
 
-def counted_payload(view: View, root_port: str | None) -> LinkBytes | None:
-    if root_port is None:
-        return None
+def counted_payload(view: View, root_port: str | None, card: str = "") -> LinkBytes | None:
+    root_port = root_port or card
     # Some counters cover a whole root bus, which stands for its port only if no other is in use.
     bus = root_port.rpartition(":")[0]
     parents = {device.parent for device in view.inventory.pci.values() if device.parent}
     alone = {parent for parent in parents if parent.startswith(bus + ":")} == {root_port}
-    for key in (root_port, bus) if alone else (root_port,):
+    for key in (root_port, card, bus) if alone else (root_port, card):
         ways = [view.rate(f"pcie.to_{end}_bytes", key) for end in ("host", "device")]
         if ways != [None, None]:
             return LinkBytes(ways[0] or 0.0, ways[1] or 0.0)

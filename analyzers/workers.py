@@ -11,6 +11,9 @@ from narrows.model.inventory import Thread
 
 _INTERRUPT_THREAD = re.compile(r"(napi|irq|ksoftirqd)/|backlog_napi")
 
+# Two processes with one of these names need have nothing else in common.
+_RUNS_ANYTHING = re.compile(r"(ba|da|z)?sh|(python|perl|ruby|php|java|node)[\d.]*")
+
 # load: the recorded command, a network server, or a program of the same name as one of those.
 # unplaced: the source does not say. bystander: known to be none of these.
 Role = Literal["load", "unplaced", "bystander", "interrupts", "kernel", "collector"]
@@ -47,6 +50,7 @@ def find_workers(view: View) -> list[Worker]:
     waits = view.rates("thread.wait")
     known = view.inventory.threads
     names = {t.process or t.name for t in known.values() if t.in_load or t.serves_network}
+    names = {name for name in names if not _RUNS_ANYTHING.fullmatch(name)}
     workers = []
     for key, share in times[times >= 0.005].sort_values(ascending=False).items():
         thread = known.get(str(key), Thread())

@@ -26,7 +26,8 @@ def examine(case: Case) -> None:
     work, inferred = interrupt_time(case)
     if work.empty or work.max() < _LEAST_WORTH_SHOWING:
         return
-    occupied = case.occupied.reindex(work.index).fillna(work)
+    # A NAPI thread that moves between CPUs is full without filling any of them.
+    occupied = case.occupied.reindex(work.index).fillna(work).clip(lower=work)
     hot = [int(cpu) for cpu in work.index[occupied >= FULL] if _owns_cpu(case, cpu, work[cpu])]
     shown = hot or [int(work.nlargest(1).index[0])]
     nics = _nics_on(case, shown)

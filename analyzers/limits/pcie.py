@@ -19,7 +19,7 @@ from narrows.model.units import percent, quantity
 
 def examine(case: Case) -> None:
     loads = link_loads(case.view, case.ports)
-    loads += _counted_only(case, {load.root_port for load in loads})
+    loads += _counted_only(case, {key for load in loads for key in (load.root_port, load.address)})
     most = max((load.payload.busier for load in loads), default=0.0)
     loads = [load for load in loads if load.payload.busier >= MINOR_TRAFFIC * most > 0]
     judged = [(load, use) for load in loads if (use := _resource(case, load))]
@@ -68,7 +68,7 @@ def _resource(case: Case, load: LinkLoad) -> Resource | None:
     where = f"{'uplink ' if load.is_uplink else ''}{load.address}" + (
         f" ({names})" if names else ""
     )
-    counted = counted_payload(case.view, load.root_port)
+    counted = counted_payload(case.view, load.root_port, load.address)
     used = payload
     if counted is not None:
         used = _way(counted, to_host)

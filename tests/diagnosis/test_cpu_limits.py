@@ -91,3 +91,22 @@ def test_cost_per_byte_is_estimated_without_counters():
     counters = {"core.cycles": everywhere(5e8), "core.instructions": everywhere(2.5e8)}
     cost = diagnosed(server(), traffic(8e9), counters).efficiency
     assert (cost.estimated, cost.cpi, cost.cycles_per_byte) == (False, 2.0, 4.0)
+
+
+def test_a_hog_is_a_hog_even_if_the_same_interpreter_runs_it():
+    host = server()
+    threads = add_threads(
+        host,
+        ("python3", 0.5, 0.5, {**SERVER, "affinity": [1]}),
+        ("python3", 0.5, 0.5, {"affinity": [1]}),
+    )
+    result = diagnosed(host, traffic(1e9), threads, cpu={"user": {1: 1.0}})
+    assert result.verdict.kind == "cpu-contention"
+
+
+def test_a_napi_thread_that_migrates():
+    host = server()
+    threads = add_threads(host, ("napi/eth0-1", 0.99, 0, {"kernel": True}))
+    moves = {"thread.last_cpu": {1000: [0, 1] * 5}}
+    result = diagnosed(host, traffic(1e9), threads, moves, cpu={"system": {0: 0.5, 1: 0.5}})
+    assert result.verdict.kind == "irq-cpu"
