@@ -11,7 +11,7 @@ from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.sweep.result import SweepDiagnosis
 from narrows.analyzers.sweep.wording import signed_change
 from narrows.model.units import percent, quantity
-from narrows.reports.json_output import diagnosis_json
+from narrows.reports.json_output import diagnosis_json, plain
 from narrows.reports.study_text import print_grid, print_lines
 from narrows.reports.sweep_output import sweep_json
 
@@ -68,7 +68,7 @@ def _cells(change: Change) -> list[str]:
 
 
 def comparison_json(result: Comparison) -> dict[str, Any]:
-    return {
+    fields = {
         "schema": 1,
         "type": "comparison",
         "summary": result.summary,
@@ -81,11 +81,13 @@ def comparison_json(result: Comparison) -> dict[str, Any]:
             for pair in result.points
         ],
         "resources": [asdict(pair) for pair in result.resources],
+        "ceilings": [asdict(ceiling) for ceiling in result.ceilings],
         "differences": [asdict(item) for item in result.differences],
         "warnings": result.warnings,
         "before": _side_json(result.before),
         "after": _side_json(result.after),
     }
+    return dict(plain(fields))
 
 
 def _side_json(side: Diagnosis | SweepDiagnosis) -> dict[str, Any]:

@@ -7,9 +7,8 @@ from typing import Any
 from rich.console import Console
 
 from narrows.analyzers.sweep.result import Curve, PointResult, SweepDiagnosis
-from narrows.analyzers.sweep.wording import limit_name
 from narrows.model.units import number, quantity
-from narrows.reports.json_output import diagnosis_json
+from narrows.reports.json_output import diagnosis_json, plain
 from narrows.reports.study_text import print_grid, print_lines
 
 _MISSING = "–"
@@ -79,7 +78,9 @@ def _cycles(point: PointResult) -> str | None:
 def _limit(point: PointResult) -> str:
     if point.diagnosis is None:
         return "failed" if point.failures else "not run"
-    text = limit_name(point.limit, point.where)
+    text = str(point.limit)
+    if point.where and point.limit not in ("none", "unknown"):
+        text += f" ({point.where})"
     if point.agreeing < len(point.repeats):
         text += f", in {point.agreeing} of {len(point.repeats)} runs"
     elif point.diagnosis.verdict.confidence == "low" and point.limit != "unknown":
@@ -116,7 +117,7 @@ def _advice(result: SweepDiagnosis) -> list[str]:
     """Each point's best finding, once, with the points that it helps."""
     helped: dict[str, list[str]] = {}
     for point in result.points:
-        findings = point.diagnosis.findings if point.diagnosis else []
+        findings = point.diagnosis.findings if point.diagnosis and point.limit != "unknown" else []
         if best := next((finding for finding in findings if finding.helps_now), None):
             helped.setdefault(best.title.rstrip("."), []).append(point.name)
     return [f"{title} (at {'; '.join(names)})." for title, names in helped.items()]
@@ -131,7 +132,7 @@ def sweep_json(result: SweepDiagnosis) -> dict[str, Any]:
 
     points = [_point_json(point, result.unit) for point in result.points]
     best = place(result.best)
-    return {
+    fields = {
         "schema": 1,
         "type": "sweep",
         "summary": result.summary,
@@ -143,6 +144,7 @@ def sweep_json(result: SweepDiagnosis) -> dict[str, Any]:
         "curves": [_curve_json(curve, place) for curve in result.curves],
         "warnings": result.warnings,
     }
+    return dict(plain(fields))
 
 
 def _point_json(point: PointResult, unit: str) -> dict[str, Any]:

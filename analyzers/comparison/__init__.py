@@ -4,9 +4,9 @@ from dataclasses import replace
 from statistics import geometric_mean
 
 from narrows.analyzers.comparison import figures
+from narrows.analyzers.comparison.ceilings import ceiling_changes, explanation
 from narrows.analyzers.comparison.comparability import doubts
 from narrows.analyzers.comparison.differences import differences
-from narrows.analyzers.comparison.explanation import explanation
 from narrows.analyzers.comparison.result import Change, Comparison, Difference, PointPair
 from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.statistics import CONFIDENCE, mean_ratio
@@ -54,6 +54,7 @@ def _compare_points(before: PointResult, after: PointResult) -> Comparison:
         changes=figures.other_changes(before.repeats, after.repeats, throughput.unit),
         differences=found,
         resources=figures.resource_pairs(old, new),
+        ceilings=ceiling_changes(old, new, throughput),
         warnings=doubts(old, new, found),
     )
 
@@ -134,7 +135,8 @@ def _compare_sweeps(before: SweepDiagnosis, after: SweepDiagnosis) -> Comparison
 def interval(change: Change) -> str:
     if change.ratio is None:
         return ""
-    return f"{signed_change(change.ratio.low)} to {signed_change(change.ratio.high)}"
+    ends = (change.ratio.low, change.ratio.high)
+    return " to ".join(signed_change(end, like=change.ratio.value) for end in ends)
 
 
 def _summary(result: Comparison) -> str:

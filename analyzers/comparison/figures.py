@@ -1,5 +1,6 @@
 """Throughput, efficiency, latency and resources, side by side."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from narrows.analyzers import statistics
@@ -120,7 +121,9 @@ def _utilizations(run: Diagnosis) -> dict[tuple[Kind, str], float]:
     found: dict[tuple[Kind, str], float] = {}
     for resource in run.resources:
         if resource.utilization is not None:
-            where = f"{resource.host}: {resource.where}" if resource.host else resource.where
+            # Threads are numbered anew in every run, so the busiest of each name stands for it.
+            where = re.sub(r" \(thread \d+\)", "", resource.where)
+            where = f"{resource.host}: {where}" if resource.host else where
             found.setdefault((resource.kind, where), resource.utilization)
     return found
 

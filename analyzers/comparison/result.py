@@ -46,6 +46,14 @@ class ResourcePair:
 
 
 @dataclass
+class CeilingChange:
+    kind: Kind
+    where: str
+    ratio: float
+    followed: bool  # throughput moved the same way, beyond noise
+
+
+@dataclass
 class PointPair:
     before: PointResult
     after: PointResult
@@ -62,6 +70,7 @@ class Comparison:
     changes: list[Change] = field(default_factory=list)  # efficiency and latency
     differences: list[Difference] = field(default_factory=list)
     resources: list[ResourcePair] = field(default_factory=list)
+    ceilings: list[CeilingChange] = field(default_factory=list)
     points: list[PointPair] = field(default_factory=list)  # only for sweeps
     warnings: list[str] = field(default_factory=list)  # why the two may not be comparable
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from narrows.analyzers.diagnosis import Diagnosis, Verdict
+from narrows.analyzers.hosts.window import coverage
 from narrows.analyzers.statistics import FIXED_CEILINGS
 from narrows.analyzers.throughput import offered_is_met
 from narrows.analyzers.traffic import distinct, port_traffic
@@ -13,6 +14,8 @@ from narrows.model.units import percent
 BYSTANDER_SHARE = 0.01
 # Hosts that carry this share of the traffic between them decide the whole run's rate.
 WHOLE_SHARE = 0.85
+# A host that dropped out before this share of the window cannot speak for the run.
+LEAST_COVERAGE = 0.5
 _TRUST = {"low": 0, "medium": 1, "high": 2}
 
 
@@ -41,7 +44,8 @@ class Host:
 
     @property
     def sure(self) -> bool:
-        return self.limited and self.verdict.confidence != "low"
+        seen = coverage(self.diagnosis.run, self.diagnosis.window) >= LEAST_COVERAGE
+        return self.limited and self.verdict.confidence != "low" and seen
 
     @property
     def points_away(self) -> bool:

@@ -57,6 +57,18 @@ def find_curves(sweep: Sweep, points: list[PointResult]) -> list[Curve]:
     ]
 
 
+def unexplained_plateau(curve: Curve) -> bool:
+    top = (curve.peak.throughput or 0) if curve.peak else 0
+    level = [point for point in curve.points if (point.throughput or 0) >= KNEE_SHARE * top]
+    return sum(point.limit == "unknown" and not line_share(point) for point in level) > 1
+
+
+def line_share(point: PointResult) -> float | None:
+    resources = point.diagnosis.resources if point.diagnosis else []
+    ports = [r.utilization for r in resources if r.kind == "line-rate" and r.utilization]
+    return max(ports, default=None)
+
+
 def _rate(point: PointResult) -> float:
     return point.throughput or 0.0
 
@@ -77,7 +89,8 @@ def _curve(axis: str, fixed: dict[str, str], points: list[PointResult]) -> Curve
     curve.knee = None if knee is curve.points[-1] else knee
     curve.negative = _decline(curve.points, peak)
     # The law describes workers that hinder each other, not a wall that they all run into.
-    if counts_workers(axis) and not any(point.limit in FIXED_CEILINGS for point in points):
+    walled = unexplained_plateau(curve) or any(point.limit in FIXED_CEILINGS for point in points)
+    if counts_workers(axis) and not walled:
         curve.fit = fit_scalability(curve.positions, [_rate(point) for point in curve.points])
     return curve
 

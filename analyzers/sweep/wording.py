@@ -2,20 +2,29 @@
 
 from itertools import groupby
 
-from narrows.analyzers.sweep.curves import KNEE_SHARE, counts_workers
+from narrows.analyzers.diagnosis import Kind
+from narrows.analyzers.kinds import KIND_NAMES
+from narrows.analyzers.sweep.curves import counts_workers, line_share, unexplained_plateau
 from narrows.analyzers.sweep.result import Curve, NegativeScaling, PointResult, SweepDiagnosis
 from narrows.analyzers.sweep.scalability import FEWEST_POINTS
 from narrows.model.units import number, percent, quantity
 
-
-def limit_name(kind: str | None, where: str) -> str:
-    if kind is None:
-        return "not run"
-    return f"{kind} ({where})" if where and kind not in ("none", "unknown") else kind
+# From here up, a factor reads more easily than a percentage.
+_FACTOR_FROM = 3
 
 
-def signed_change(ratio: float) -> str:
-    if ratio >= 3:
+def limit_name(kind: Kind | None, where: str = "") -> str:
+    """As it stands in a sentence, after "the limit is"."""
+    if kind is None or kind in ("none", "unknown"):
+        return "nothing measured" if kind == "none" else "undecided"
+    name = KIND_NAMES[kind]
+    name = name if name[1].isupper() else name[0].lower() + name[1:]
+    return f"{name} ({where})" if where else name
+
+
+def signed_change(ratio: float, like: float | None = None) -> str:
+    """`like` is the ratio whose notation to use."""
+    if (ratio if like is None else like) >= _FACTOR_FROM:
         return f"×{number(ratio)}"
     return f"{'+' if ratio >= 1 else '-'}{percent(abs(ratio - 1))}"
 
@@ -36,8 +45,8 @@ def describe(curve: Curve, unit: str) -> list[str]:
             f"to {after} at {_at(curve, move.after)}."
         )
     if len(curve.points) > 1 and all(point.limit == peak.limit for point in curve.points):
-        notes.append(f"The verdict is {peak.limit} at every point.")
-    if _unexplained_plateau(curve):
+        notes.append(f"The limit is {limit_name(peak.limit)} at every point.")
+    if unexplained_plateau(curve):
         notes.append(
             "Throughput holds one level while the load grows, as it does at a full port or PCIe "
             "link. Give their speeds with --facts to settle it."
@@ -75,24 +84,12 @@ def summary(result: SweepDiagnosis) -> str:
     return text
 
 
-def _unexplained_plateau(curve: Curve) -> bool:
-    top = (curve.peak.throughput or 0) if curve.peak else 0
-    level = [point for point in curve.points if (point.throughput or 0) >= KNEE_SHARE * top]
-    return sum(point.limit == "unknown" and not _line_share(point) for point in level) > 1
-
-
 def _at(curve: Curve, point: PointResult) -> str:
     return f"{curve.axis}={point.parameters[curve.axis]}"
 
 
-def _line_share(point: PointResult) -> float | None:
-    resources = point.diagnosis.resources if point.diagnosis else []
-    ports = [r.utilization for r in resources if r.kind == "line-rate" and r.utilization]
-    return max(ports, default=None)
-
-
 def _nearness(point: PointResult) -> str:
-    share = _line_share(point)
+    share = line_share(point)
     return f", {percent(share)} of line rate" if share else ""
 
 

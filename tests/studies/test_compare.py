@@ -46,10 +46,21 @@ def test_it_serves_three_quarters_more_reads_and_the_wire_agrees():
 
 def test_only_the_direction_that_moved_is_put_down_to_the_memory():
     receive = field_pair("dimms-4-banks-receive", "dimms-8-banks-receive")
-    assert "Only the memory differs" in receive["summary"]
+    assert [(c["kind"], c["followed"]) for c in receive["ceilings"]] == [("memory", True)]
+    assert "Memory bandwidth: the ceiling changed" in receive["summary"]
+    assert "what limited the slower run" in receive["summary"]
     send = field_pair("dimms-4-banks-send", "dimms-8-banks-send")
     assert not send["significant"]
-    assert "Only the memory" not in send["summary"]
+    assert [(c["kind"], c["followed"]) for c in send["ceilings"]] == [("memory", False)]
+
+
+def test_a_ceiling_with_room_to_spare_gets_no_credit_for_a_gain():
+    def port(speed):
+        return Inventory(nics={"eth0": Nic(speed=speed, mtu=1500)})
+
+    for gbits, followed in ((2, False), (9.7, True)):
+        result = runs(loaded_run(gbits, inventory=port(10e9)), loaded_run(15, inventory=port(25e9)))
+        assert [(c.kind, c.followed) for c in result.ceilings] == [("line-rate", followed)]
 
 
 def test_a_run_against_itself_is_noise_with_nothing_to_explain():
@@ -63,8 +74,8 @@ def test_efficiency_latency_limits_and_resources_stand_side_by_side():
     result = runs(loaded_run(5, latency=1e-3), loaded_run(10, 0.5, latency=2e-3))
     outcomes = {change.name: change.outcome for change in result.changes}
     assert (outcomes["cycles per byte"], outcomes["latency"]) == ("better", "worse")
-    assert result.limits[0].startswith("cpu")
-    assert not result.limits[1].startswith("cpu")
+    assert result.limits[0].startswith("CPU")
+    assert not result.limits[1].startswith("CPU")
     assert ("cpu", 1, 0.5) in [(pair.kind, pair.before, pair.after) for pair in result.resources]
 
 

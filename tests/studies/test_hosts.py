@@ -4,7 +4,9 @@ import pytest
 
 from narrows.analyzers.diagnosis import Finding, NextLimit, Subject
 from narrows.analyzers.hosts import combine, measured
+from narrows.analyzers.hosts.window import shared_window
 from narrows.model.inventory import Thread
+from narrows.model.table import Window
 from narrows.model.workload import Load
 from support.runs import steady_run
 from support.studies import diagnosis
@@ -51,6 +53,15 @@ def test_a_proxy_does_not_count_its_traffic_twice():
     both_ways = {"nic.rx_bytes": {"eth0": 1e9 / 8}, "nic.tx_bytes": {"eth1": 1e9 / 8}}
     proxy = diagnosis(2e9, "cpu", run=steady_run(both_ways, host="proxy"))
     assert blame(proxy, diagnosis(1e9, "rate-limit", "client")) == ("client", "rate-limit")
+
+
+def test_the_window_is_that_of_the_host_with_the_traffic():
+    def host(packets, **more):
+        series = {"nic.rx_packets": {"eth0": packets}, "nic.rx_bytes": {"eth0": packets}}
+        return steady_run(series, **more)
+
+    server = host([0, 0, 0] + [1e6] * 6 + [0])
+    assert shared_window(host(20, peers=[server], load_window=Window(0, 10)))[0] == Window(3, 9)
 
 
 def test_a_busy_host_that_only_gave_the_orders_is_not_blamed():
