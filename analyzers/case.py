@@ -65,6 +65,7 @@ class Case:
     ruled_out: list[RuledOut] = field(default_factory=list)
     pointers: list[str] = field(default_factory=list)  # signs of a limit outside this host
     doubts: list[str] = field(default_factory=list)  # signs of trouble that name no resource
+    lacking: str | None = None  # what a rule needed in order to decide
     warnings: list[str] = field(default_factory=list)
 
     def add(self, resource: Resource) -> Resource:

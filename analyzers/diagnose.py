@@ -10,6 +10,7 @@ from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.efficiency import measure_efficiency
 from narrows.analyzers.gaps import commands_to_ask_for, not_measured
 from narrows.analyzers.hosts import combine
+from narrows.analyzers.hosts.window import shared_window
 from narrows.analyzers.judge import judge, ruled_out
 from narrows.analyzers.limits import (
     buffers,
@@ -78,7 +79,7 @@ def _diagnose_host(
 ) -> Diagnosis:
     phases: list[Window] = []
     if window is None:
-        window, phases = steady_window(run)
+        window, phases = shared_window(run) if run.peers else steady_window(run)
     view = View(run, window)
     whole_run = not chosen and not phases
     ports = port_traffic(view)

@@ -79,6 +79,8 @@ def no_suspect(case: Case) -> Verdict:
 
 def _what_is_lacking(case: Case) -> str | None:
     view = case.view
+    if case.lacking:
+        return case.lacking
     bases = {table.basis for table in view.run.tables.values()}
     if not bases:
         return "the input has no counters from the host during a run"

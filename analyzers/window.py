@@ -20,11 +20,12 @@ _MOST_SPLITS = 4  # deep, so at most 16 phases
 
 # What shows the load's activity, best first, with the level under which it is only background.
 _SIGNALS = (
-    (("load.bytes",), 0.0),
-    (("load.operations",), 0.0),
     (("nic.rx_packets", "nic.tx_packets"), BACKGROUND_PACKETS),
     (("nic.rx_bytes", "nic.tx_bytes"), BACKGROUND_PACKETS * 1500),
     (("disk.read_bytes", "disk.write_bytes"), BACKGROUND_DISK_BYTES),
+    # A tool's own intervals are placed from its launch, and it may have started late.
+    (("load.bytes",), 0.0),
+    (("load.operations",), 0.0),
     (("cpu.user", "cpu.system", "cpu.softirq"), 0.0),
     (("core.cycles",), 0.0),
     (("memory.read_bytes", "memory.write_bytes"), 0.0),

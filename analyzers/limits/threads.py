@@ -98,7 +98,7 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
 
 def _from_cpus(case: Case) -> None:
     """With no figures for threads, a full CPU beside idle ones stands for one."""
-    work, _ = interrupt_time(case)
+    work, inferred = interrupt_time(case)
     own = case.occupied[work.reindex(case.occupied.index).fillna(0.0) < INTERRUPT_MAJORITY]
     if own.empty:
         return
@@ -123,6 +123,13 @@ def _from_cpus(case: Case) -> None:
     if not full:
         return
     times = case.view.cpus.loc[full].mean()
+    tables = case.view.run.tables
+    interrupts_known = inferred or "cpu.softirq" in tables or "irq.time" in tables
+    if not interrupts_known and times["user"] < INTERRUPT_MAJORITY:
+        case.resources.remove(resource)
+        case.doubts.append(f"{where} ran at {percent(own[full].mean())}, mostly not in user code.")
+        case.lacking = f"it does not say whether interrupts or a thread fill {where}"
+        return
     case.suspect(
         Rank.THREAD,
         resource,

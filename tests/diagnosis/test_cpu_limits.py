@@ -1,5 +1,6 @@
 import pytest
 
+from narrows.analyzers.diagnose import diagnose
 from narrows.model.inventory import Cgroup
 from support.hosts import add_rings, add_threads, diagnosed, everywhere, server, traffic
 
@@ -110,3 +111,10 @@ def test_a_napi_thread_that_migrates():
     moves = {"thread.last_cpu": {1000: [0, 1] * 5}}
     result = diagnosed(host, traffic(1e9), threads, moves, cpu={"system": {0: 0.5, 1: 0.5}})
     assert result.verdict.kind == "irq-cpu"
+
+
+@pytest.mark.parametrize(("state", "kind"), [("system", "unknown"), ("user", "thread")])
+def test_a_source_that_folds_interrupts_into_system_time(state, kind):
+    run = diagnosed(server(), traffic(4e9), cpu={state: {1: 1.0}}).run
+    del run.tables["cpu.softirq"], run.tables["cpu.irq"]
+    assert diagnose(run).verdict.kind == kind
