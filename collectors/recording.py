@@ -89,7 +89,7 @@ class Recording:
         inventory = survey(self._host)
         for nic in inventory["nics"].values():
             threads.always.update({int(n): int(n) for n in nic.get("ring_threads", {}).values()})
-        threads.collector_pids = self._children
+        threads.facts.collector_pids = self._children
         journal.restart_clock()
         start = {
             "narrows": VERSION,
@@ -118,7 +118,7 @@ class Recording:
         keep_stdin = not options.stop_on_stdin_close
         self._journal.fact("load", {"command": list(options.load), "at": self._journal.now()})
         self._load = Load(options.load, self._journal, outputs, keep_stdin, self._stopping.wake)
-        threads.load_pid = threads.always[self._load.pid] = self._load.pid
+        threads.facts.load_pid = threads.always[self._load.pid] = self._load.pid
 
     def _follow_schedule(self) -> None:
         interval, slot = self._options.interval, 1

@@ -27,6 +27,7 @@ class Reading(NamedTuple):
     cells: bytes  # each key's fields in turn; see pack_cells
     # For keys that the last reading lacked: where their fields stood then, or None if unknown.
     earlier: Mapping[Any, Sequence[int | None]] | None = None
+    keys_changed_hands: bool = False  # so the last reading is not comparable
 
 
 def pack_cells(values: Sequence[int]) -> bytes:
@@ -115,7 +116,7 @@ class Series(Generic[Raw]):
         width = len(reading.fields)
         size = width * CELL_BYTES
         places = {key: row * size for row, key in enumerate(last.keys)}
-        if last.fields != reading.fields:
+        if last.fields != reading.fields or reading.keys_changed_hands:
             places = {}
         unknown, parts = (None,) * width, []
         for row, key in enumerate(reading.keys):

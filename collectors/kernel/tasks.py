@@ -13,7 +13,6 @@ TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _STATE, _PARENT, _FLAGS, _USER, _SYSTEM, _LAST_CPU = 0, 1, 6, 11, 12, 36
 _KERNEL_THREAD = 0x00200000
 _MOST_DESCRIPTORS = 256  # a server with more has a socket among the first of them
-_MOST_ANCESTORS = 64
 
 
 class Task(NamedTuple):
@@ -38,14 +37,6 @@ def times_and_cpu(stat: bytes) -> tuple[int, int, int]:
     """User ticks, system ticks, and the CPU on which it last ran."""
     words = stat.rpartition(b") ")[2].split(None, _LAST_CPU + 1)
     return int(words[_USER]), int(words[_SYSTEM]), int(words[_LAST_CPU])
-
-
-def lineage(host: Host, pid: int) -> list[int]:
-    """The process and its ancestors."""
-    pids = [pid]
-    while len(pids) < _MOST_ANCESTORS and (task := read_task(host, pids[-1])) and task.parent:
-        pids.append(task.parent)
-    return pids
 
 
 def family(host: Host, pid: int) -> list[int]:

@@ -13,6 +13,7 @@ from narrows.collectors.source import Source
 _FIELDS = ("periods", "throttled_periods", "throttled_ns")
 # The first interval needs a reading from before the load. This bounds the search for it.
 _MOST_SURVEYED = 200
+_SECONDS_BETWEEN_CHECKS = 1.0  # of one cgroup's quota, which many threads may share
 
 
 class Cgroups(Source):
@@ -23,6 +24,7 @@ class Cgroups(Source):
         super().__init__(host, journal)
         self._tree = CgroupTree(host)
         self._known: dict[str, float | None] = {}  # each one's quota, in CPUs
+        self._checked_at: dict[str, float] = {}
         self._files: dict[str, list[str]] = {}
         self._survey: dict[str, list[int]] | None = None
         self.series = [Series("cgroups", self._parse)]
@@ -44,6 +46,10 @@ class Cgroups(Source):
         self.series[0].add(tick, read_at, (files, earlier))
 
     def _quota(self, path: str) -> float | None:
+        now = self.journal.now()
+        if path in self._known and now - self._checked_at[path] < _SECONDS_BETWEEN_CHECKS:
+            return self._known[path]
+        self._checked_at[path] = now
         quota = self._tree.quota(path)
         cpus = quota.seconds / quota.period if quota else None
         if path not in self._known or cpus != self._known[path]:

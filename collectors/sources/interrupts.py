@@ -58,7 +58,9 @@ class InterruptCells:
 
     def read(self, totals: bytes) -> Reading:
         """`totals` is the intr line of /proc/stat. May be repeated until `settle` is called."""
-        new = self._new_totals = totals.split()
+        # Most of the line is a tail of vectors that were never used.
+        end = totals.find(b" ", len(totals.rstrip(b" 0")))
+        new = self._new_totals = (totals[:end] if end >= 0 else totals).split()
         old = self._totals or []
         old += [b"0"] * (len(new) - len(old))
         moved = list(compress(range(len(new)), map(ne, old, new)))

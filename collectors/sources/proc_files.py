@@ -74,11 +74,18 @@ class Interfaces(ProcFiles):
         *("tx_fifo", "tx_collisions", "tx_carrier", "tx_compressed"),
     )
 
+    def __init__(self, host: Host, journal: Journal) -> None:
+        super().__init__(host, journal)
+        self._names: set[bytes] = set()
+
     def parse(self, files: list[bytes]) -> Reading:
         words = files[0].split(b"\n", 2)[2].replace(b":", b" ").split()
         names = words[:: len(self._FIELDS) + 1]
         del words[:: len(self._FIELDS) + 1]
-        return table(names, self._FIELDS, words)
+        reading, before, self._names = table(names, self._FIELDS, words), self._names, set(names)
+        # If one name went and another came, a name that stayed may now be another interface's.
+        renamed = before - self._names and self._names - before
+        return reading._replace(keys_changed_hands=True) if renamed else reading
 
 
 class Protocols(ProcFiles):

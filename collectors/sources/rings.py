@@ -15,7 +15,7 @@ from narrows.collectors.series import Reading, Series, pack_cells, parsed
 from narrows.collectors.source import Source
 from narrows.model.capture.rows import CELL_BYTES
 
-_SECONDS_BETWEEN_LISTINGS = 10.0  # to notice a new interface; a lost one is noticed at once
+_SECONDS_BETWEEN_LISTINGS = 15.0  # to notice a new interface; a lost one is noticed at once
 
 
 class DriverCounters(Source):
@@ -53,6 +53,8 @@ class DriverCounters(Source):
         self._list_at = tick + _SECONDS_BETWEEN_LISTINGS
         known, self._names = self._names, {}
         for nic in main_nics(self.host):
+            if self.host.text(f"/sys/class/net/{nic}/operstate") == "down" and nic not in known:
+                continue
             if nic in known:
                 self._names[nic] = known[nic]
                 continue
@@ -84,7 +86,7 @@ class QueueCounters(Source):
         with contextlib.suppress(OSError):
             read_at, messages = self.timed(self._netdev.statistics)
         if messages:
-            self.series[0].add(tick, read_at, (messages, dict(socket.if_nameindex())))
+            self.series[0].add(tick, read_at, messages)
         else:
             self._try_at = tick + _SECONDS_BETWEEN_LISTINGS
 
@@ -95,12 +97,11 @@ class QueueCounters(Source):
         self._netdev.close()
 
 
-def _queues(raw: tuple[list[bytes], dict[int, str]]) -> Reading:
-    messages, nics = raw
-    cells = {
-        f"{nics[index]}/{ring}/{name}": value
-        for index, ring, counters in map(queue_counters, messages)
-        for name, value in counters.items()
-        if index in nics
-    }
+def _queues(messages: list[bytes]) -> Reading:
+    cells: dict[str, int] = {}
+    nics: dict[int, str] = {}
+    for index, ring, counters in map(queue_counters, messages):
+        with contextlib.suppress(OSError):
+            nic = nics.get(index) or nics.setdefault(index, socket.if_indextoname(index))
+            cells.update({f"{nic}/{ring}/{name}": value for name, value in counters.items()})
     return Reading(list(cells), ("count",), pack_cells(list(cells.values())))

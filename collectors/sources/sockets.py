@@ -20,7 +20,7 @@ from narrows.collectors.source import Budget, Source
 # Flows that share a limit look alike, so a sample of the busiest stands for the rest.
 _MOST_WATCHED = 32
 _MOST_LISTED = 20_000  # bounds one listing's time and memory
-_MOST_SECONDS_BETWEEN_LISTINGS = 15.0
+_MOST_SECONDS_BETWEEN_LISTINGS = 30.0
 
 Raw = tuple[list[bytes], list[int]]  # the messages, and the sockets born since the last sample
 
@@ -31,7 +31,7 @@ class _Sockets(Source):
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
         self._kernel = diagnosis.SocketDiagnosis()
-        self._budget = Budget(share=0.001, burst_seconds=0.05)
+        self._budget = Budget(share=0.0005, burst_seconds=0.1)
         self._totals: dict[int, int] | None = None  # by cookie, at the last listing
         self._listed_at = -1.0
         self._last_tick = 0.0

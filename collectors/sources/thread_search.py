@@ -6,6 +6,7 @@ than those of them that are already watched.
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Mapping
@@ -16,11 +17,16 @@ from narrows.collectors.kernel.tasks import TICKS_PER_SECOND, times_and_cpu
 from narrows.collectors.source import Budget
 
 # Of one CPU. Below this a thread cannot be the limit, nor take much from the one that is.
-BUSY_SHARE = 0.005
+BUSY_SHARE = 0.02
 # A running thread's time is brought up to date only at the timer tick, so sums are this far off.
 _UNEXPLAINED_SHARE = 0.02
 _LEAST_SECONDS_BETWEEN_SEARCHES = 0.45
-_MOST_SECONDS_BETWEEN_LISTINGS = 10.0
+# While a load starts, every sample searches. Later a search is made this often, or as soon as more
+# threads are running than the watched ones account for.
+_EAGER_SECONDS, _MOST_SECONDS_BETWEEN_SEARCHES = 2.5, 7.5
+_MOST_SECONDS_BETWEEN_LISTINGS = 30.0
+# An id is given out a moment before its process can be seen, so the last few are tried again.
+_IDS_TRIED_AGAIN = 4
 # The load is waiting. Processes that are left over get their first reading when they get busy.
 _SECONDS_FOR_FIRST_READINGS = 0.04
 
@@ -38,10 +44,9 @@ class ThreadSearch:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.has_schedstat = host.exists("/proc/self/schedstat")
-        self._process_budget = Budget(share=0.002, burst_seconds=0.05)
+        self._process_budget = Budget(share=0.001, burst_seconds=0.05)
         self._thread_budget = Budget(share=0.002, burst_seconds=0.3)
-        self._pids: list[int] = []
-        self._newest_pid = b""
+        self._newest_pid = 0
         self._listed_at = self._searched_at = 0.0
         self._processes: dict[int, int] | None = None
         self._threads: dict[int, tuple[float, dict[int, int]]] = {}
@@ -52,7 +57,7 @@ class ThreadSearch:
             self._begin(now)
             return []
         since, before = self._searched_at, self._processes
-        if now - since < _LEAST_SECONDS_BETWEEN_SEARCHES or not self._process_budget.allows(now):
+        if not self._is_due(now, sum(watched_share.values())):
             return []
         with self._process_budget:
             after = self._processes = self._host.process_times(self._list(now))
@@ -83,6 +88,16 @@ class ThreadSearch:
     def run_time_path(self, pid: int, tid: int) -> str:
         return f"/proc/{pid}/task/{tid}/{'schedstat' if self.has_schedstat else 'stat'}"
 
+    def _is_due(self, now: float, watched_cpus: float) -> bool:
+        waited = now - self._searched_at
+        if waited < _LEAST_SECONDS_BETWEEN_SEARCHES:
+            return False
+        if now > _EAGER_SECONDS and waited < _MOST_SECONDS_BETWEEN_SEARCHES:
+            running = int(self._host.reread("/proc/loadavg").split()[3].partition(b"/")[0])
+            if running - 1 <= math.ceil(watched_cpus):  # the one is ourselves
+                return False
+        return self._process_budget.allows(now)
+
     def _begin(self, now: float) -> None:
         deadline = time.monotonic() + _SECONDS_FOR_FIRST_READINGS
         self._processes, self._searched_at = self._host.process_times(self._list(now)), now
@@ -94,14 +109,17 @@ class ThreadSearch:
             self._threads[pid] = (now, times)
 
     def _list(self, now: float) -> list[int]:
-        newest = self._host.reread("/proc/loadavg").rpartition(b" ")[2]
-        if newest != self._newest_pid or now - self._listed_at > _MOST_SECONDS_BETWEEN_LISTINGS:
-            names = os.listdir(self._host.root + "/proc")
-            self._pids = list(map(int, filter(str.isdecimal, names)))
-            self._newest_pid, self._listed_at = newest, now
-            for pid in self._threads.keys() - self._pids:
-                del self._threads[pid]
-        return self._pids
+        """The ids that may be processes. Trying a few new ones is cheaper than listing /proc."""
+        before, known = self._newest_pid, self._processes or {}
+        self._newest_pid = int(self._host.reread("/proc/loadavg").rpartition(b" ")[2])
+        few = 0 <= self._newest_pid - before < len(known)
+        if few and now - self._listed_at < _MOST_SECONDS_BETWEEN_LISTINGS:
+            return [*known, *range(max(before - _IDS_TRIED_AGAIN, 1), self._newest_pid + 1)]
+        pids = list(map(int, filter(str.isdecimal, os.listdir(self._host.root + "/proc"))))
+        self._listed_at = now
+        for pid in self._threads.keys() - pids:
+            del self._threads[pid]
+        return pids
 
     def _thread_count(self, pid: int) -> int:
         try:

@@ -1,26 +1,22 @@
-"""The busiest threads of the whole host: their CPU time, their waits, and whose they are."""
+"""The busiest threads of the whole host: their CPU time and their waits."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from narrows.collectors.cpu_lists import list_from_cpus
 from narrows.collectors.host import Host
 from narrows.collectors.journal import Journal
 from narrows.collectors.kernel import tasks
 from narrows.collectors.series import Reading, Series, pack_cells
 from narrows.collectors.source import Source
 from narrows.collectors.sources.cgroups import Cgroups
+from narrows.collectors.sources.thread_facts import ThreadFacts
 from narrows.collectors.sources.thread_search import BUSY_SHARE, Busy, ThreadSearch
 
 # Enough to show that the work is spread; a limit that lies in few threads is among the busiest.
 _LEAST_WATCHED, _WATCHED_PER_CPU = 48, 0.5
-_IDLE_SECONDS = 10.0  # a thread that stays below BUSY_SHARE this long is let go
-# A thread is described again once it has had time to connect and to pin itself, then seldom.
-_SETTLING_SECONDS, _SECONDS_BETWEEN_DESCRIPTIONS = 1.5, 120.0
+_IDLE_SECONDS = 5.0  # a thread that stays below BUSY_SHARE this long is let go
 
 Raw = tuple[list[tuple[int, bytes, bytes]], dict[int, Any]]
 
@@ -31,9 +27,7 @@ class _Watched:
     paths: tuple[str, str]  # run time, and stat
     share: float
     busy_at: float
-    describe_at: float = 0.0
     run_time: int | None = None
-    facts: dict[str, Any] = field(default_factory=dict)
 
 
 class Threads(Source):
@@ -41,10 +35,8 @@ class Threads(Source):
 
     def __init__(self, host: Host, journal: Journal, cgroups: Cgroups) -> None:
         super().__init__(host, journal)
-        self.load_pid: int | None = None
-        self.collector_pids: Callable[[], Sequence[int]] = list
+        self.facts = ThreadFacts(host, journal, cgroups)
         self.always: dict[int, int] = {}  # thread to process, for those watched even when idle
-        self._cgroups = cgroups
         self._search = ThreadSearch(host)
         cpus = len(host.numbered("/sys/devices/system/cpu", "cpu"))
         self._most = _LEAST_WATCHED + int(cpus * _WATCHED_PER_CPU)
@@ -69,7 +61,7 @@ class Threads(Source):
                 watched.run_time = self._search.run_time(row[1])
                 if busy.since == self._last_tick:
                     earlier[busy.tid] = self._earlier(busy, watched.run_time)
-        self._describe_due(tick)
+        self.facts.describe(tick, [(each.pid, tid) for tid, each in self._watched.items()])
         self._last_tick, self._last_read = tick, read_at
         self.series[0].add(tick, read_at, (rows, earlier))
 
@@ -133,45 +125,6 @@ class Threads(Source):
         for path in self._watched.pop(tid).paths:
             self.host.forget(path)
 
-    def _describe_due(self, tick: float) -> None:
-        processes: dict[int, dict[str, Any]] = {}
-        changed = {}
-        for tid, watched in self._watched.items():
-            if tick < watched.describe_at:
-                continue
-            wait = _SECONDS_BETWEEN_DESCRIPTIONS if watched.facts else _SETTLING_SECONDS
-            watched.describe_at = tick + wait
-            task = tasks.read_task(self.host, watched.pid, tid)
-            if task is None or (task.exited and watched.facts):
-                continue
-            if watched.pid not in processes:
-                processes[watched.pid] = self._process_facts(watched.pid)
-            facts = {
-                **processes[watched.pid],
-                "name": task.name,
-                "kernel": task.kernel,
-                "affinity": _affinity(tid),
-                "cgroup": None if task.kernel else self._cgroups.adopt(watched.pid, tid),
-            }
-            if facts != watched.facts:
-                changed[tid] = watched.facts = facts
-        if changed:
-            self.journal.fact("threads", changed)
-
-    def _process_facts(self, pid: int) -> dict[str, Any]:
-        task, lineage = tasks.read_task(self.host, pid), tasks.lineage(self.host, pid)
-        sockets = [] if task and task.kernel else tasks.network_sockets(self.host, pid)
-        if sockets:
-            self.journal.note("sockets", {"pid": pid, "inodes": sockets})
-        own = pid == os.getpid() or not set(self.collector_pids()).isdisjoint(lineage)
-        return {
-            "pid": pid,
-            "process": task.name if task else None,
-            "in_load": self.load_pid in lineage,
-            "in_collector": own,
-            "serves_network": None if sockets is None else bool(sockets) and not own,
-        }
-
     def _parse(self, raw: Raw) -> Reading:
         rows, earlier = raw
         values: list[int] = []
@@ -184,10 +137,3 @@ class Threads(Source):
 
 def _stat_path(busy: Busy) -> str:
     return f"/proc/{busy.pid}/task/{busy.tid}/stat"
-
-
-def _affinity(tid: int) -> str:
-    try:
-        return list_from_cpus(os.sched_getaffinity(tid))
-    except OSError:
-        return ""

@@ -13,6 +13,7 @@ from narrows.model.capture.records import FOLDER, FORMAT_VERSION, HEADER_MEMBER,
 
 # What one damaged block can cost when records arrive faster than flushes, as in a rewrite.
 _BLOCK_BYTES = 1 << 20
+_SMALL_BLOCK_BYTES = 1 << 15
 _GZIP = 31
 _FASTEST = 1
 
@@ -71,7 +72,9 @@ class CaptureWriter:
         head = json.dumps({**self._origin, "block": self._blocks, "last": last}).encode()
         content = b"".join([head, b"\n", *self._pending])
         self._pending, self._pending_bytes = [], 0
-        packer = zlib.compressobj(_FASTEST, zlib.DEFLATED, _GZIP)
+        # On a small host, clearing zlib's full tables would cost more than the compression.
+        memory_level = 3 if len(content) < _SMALL_BLOCK_BYTES else zlib.DEF_MEM_LEVEL
+        packer = zlib.compressobj(_FASTEST, zlib.DEFLATED, _GZIP, memory_level)
         packed = packer.compress(content) + packer.flush()
         self._write(_member(f"{FOLDER}/{self._blocks:08d}.gz", packed))
 

@@ -30,11 +30,6 @@ def _interfaces(block: Block, context: Context) -> None:
     values = block.values
     # After a reset, the counters that did not fall are wrong too.
     values[(values < 0).any(axis=2)] = -np.inf
-    # One name goes, and a new one has its first rate a sample later: interfaces were renamed,
-    # and a name that stayed may now have another's counters.
-    present = ~np.isnan(values[:, :, 0])
-    went, came = present[:-2] & ~present[1:-1], ~present[1:-1] & present[2:]
-    values[1:-1][went.any(axis=1) & came.any(axis=1)] = np.nan
     for place, name in enumerate(block.keys):
         nic = context.inventory.nics.get(name) or Nic()
         _spread_stale(values[:, place], block.seconds, refresh_seconds(nic.driver))

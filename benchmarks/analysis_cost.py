@@ -1,0 +1,93 @@
+"""What `analyze` costs on simulated captures, beside pandas. Needs about 4 GB of memory and disk."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+NARROWS = [sys.executable, "-m", "narrows"]
+GENERATOR = Path(__file__).with_name("simulated_capture.py")
+HOUR = 3600
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mib: float
+
+
+def cost(*command: object) -> Cost:
+    began = time.monotonic()
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(words)} failed")
+    return Cost(time.monotonic() - began, usage.ru_maxrss / 1024)
+
+
+def capture(folder: Path, cpus: int, seconds: int) -> Path:
+    path = folder / f"{cpus}-{seconds}.narrows"
+    if not path.exists():
+        cost(sys.executable, GENERATOR, path, "--cpus", cpus, "--seconds", seconds)
+    return path
+
+
+def analyze(path: Path) -> Cost:
+    return cost(*NARROWS, "analyze", path)
+
+
+def minute(folder: Path) -> None:
+    for cpus in (8, 256):
+        path = capture(folder, cpus, 60)
+        pairs = [(analyze(path), cost(sys.executable, "-c", "import pandas")) for _ in range(5)]
+        ours, theirs = (statistics.median(pair[side].seconds for pair in pairs) for side in (0, 1))
+        print(
+            f"A minute of {cpus} CPUs: {ours:.2f} s, importing pandas {theirs:.2f} s: "
+            f"{ours / theirs:.2f}x (at most 2)"
+        )
+
+
+def hour(folder: Path) -> None:
+    path, table = capture(folder, 256, HOUR), folder / "hour.csv"
+    cost(*NARROWS, "export", path, "--force", "-o", table)
+    ours = analyze(path)
+    theirs = cost(sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", table)
+    table.unlink()
+    print(
+        f"An hour of 256 CPUs: {ours.seconds:.1f} s, read_csv {theirs.seconds:.1f} s: "
+        f"{ours.seconds / theirs.seconds:.2f}x (at most 1), in {ours.mib:.0f} MiB (under 1024)"
+    )
+
+
+def growth(folder: Path) -> None:
+    base = analyze(capture(folder, 256, HOUR))
+    for what, times, cpus, seconds in (("samples", 10, 256, 10 * HOUR), ("CPUs", 4, 1024, HOUR)):
+        larger = analyze(capture(folder, cpus, seconds))
+        print(
+            f"{times} times the {what}: {larger.seconds:.1f} s, {larger.seconds / base.seconds:.1f}x"
+            f" the hour (at most {times}), in {larger.mib:.0f} MiB (under 2048)"
+        )
+
+
+MEASURES = {"minute": minute, "hour": hour, "growth": growth}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)} (default: all)")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the captures here")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.measures or MEASURES:
+            if name not in MEASURES:
+                parser.error(f"there is no measure named {name}")
+            MEASURES[name](args.keep or Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
