@@ -8,8 +8,8 @@ from narrows.model.inventory import Inventory, Irq, Nic
 
 Direction = Literal["rx", "tx", "both"]
 
-_ADDRESS = r"[0-9a-f]{4,5}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
-_ADDRESS_IN_NAME = re.compile(f"(?<![0-9a-f]){_ADDRESS}")
+PCI_ADDRESS = r"[0-9a-f]{4,5}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
+_ADDRESS_IN_NAME = re.compile(f"(?<![0-9a-f]){PCI_ADDRESS}")
 _DEVICE = r"(?:(?:ice|i40e|iavf|i40evf|idpf)-)?(?P<device>[^\s:,]+?)"
 _RING = r"(?P<ring>\d{1,6})"
 # A bare NAME-N is taken for a ring only when NAME looks like an interface's, or is known as one.

@@ -10,6 +10,7 @@ from narrows.parsers.drivers import (
     refresh_seconds,
     tie_irqs,
 )
+from narrows.parsers.drivers.table import DRIVERS, GENERAL
 
 
 def mapped(counters, driver=None, **options):
@@ -108,6 +109,13 @@ def test_levels_and_narrow_counters():
         ("nic.rx_drops", 32): {"e": 5},
         ("nic.rx_ring_drops", 32): {"e": 5},
     }
+
+
+@pytest.mark.parametrize("driver", DRIVERS, ids=lambda driver: driver.names[0])
+def test_every_rule_names_a_metric(driver):
+    metrics = {name.replace("<d>", "rx") for name in (*GENERAL, *driver.rules)}
+    assert metrics <= METRICS.keys()
+    assert mapped({"something_else": 1}, driver.names[0]) == {"nic.counter e/something_else": 1}
 
 
 def test_what_is_known_of_a_driver():

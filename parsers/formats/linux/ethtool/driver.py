@@ -4,11 +4,11 @@ import re
 
 from narrows.parsers.document import Document
 from narrows.parsers.drivers import is_virtual
+from narrows.parsers.drivers.interrupts import PCI_ADDRESS
 from narrows.parsers.formats.linux.common import fields, linux_format, unusable
 from narrows.parsers.reading import Reading
 
 _COMMAND = "ethtool -i INTERFACE"
-_ADDRESS = re.compile(r"[0-9a-f]{4,5}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
 
 def _parse(document: Document) -> Reading:
@@ -20,7 +20,7 @@ def _parse(document: Document) -> Reading:
     nic = reading.inventory.nic(document.nic)
     nic.driver = values.get("driver") or None
     nic.virtual = is_virtual(nic.driver)
-    if address := _ADDRESS.match(values.get("bus-info", "")):
+    if address := re.match(PCI_ADDRESS, values.get("bus-info", "")):
         nic.pci = address[0]
     if values.get("firmware-version"):
         nic.attributes["firmware-version"] = values["firmware-version"]

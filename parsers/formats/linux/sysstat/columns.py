@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from narrows.model.metrics import ALL, METRICS
 from narrows.model.table import Basis
@@ -98,6 +99,7 @@ _LINK_SPEEDS = tuple(
 _LEAST_TELLING_USE, _SPEED_TOLERANCE = 1.0, 0.02
 
 
+@lru_cache(maxsize=2**15)  # there are only 10,001 percentages
 def figure(text: str | None, scale: float = 1.0) -> float | None:
     """A cell in base units. With --human, sizes carry their own unit and shares a % sign."""
     if not text:
