@@ -17,8 +17,8 @@ from narrows.model.table import Table, Window
 SCHEMA = pa.schema(
     [
         ("time", pa.timestamp("us", tz="UTC")),
-        ("end", pa.float64()),
-        ("seconds", pa.float64()),
+        ("run_seconds", pa.float64()),
+        ("interval_seconds", pa.float64()),
         ("host", pa.string()),
         ("metric", pa.string()),
         ("instance", pa.string()),
@@ -100,8 +100,8 @@ def _intervals(table: Table, rows: slice, started: float | None) -> dict[str, pa
     microseconds = np.where(undated, 0, times * 1e6).round().astype(np.int64)
     return {
         "time": pa.array(microseconds, SCHEMA.field("time").type, mask=undated),
-        "end": pa.array(ends, from_pandas=True),
-        "seconds": pa.array(table.seconds[rows].round(6), pa.float64(), from_pandas=True),
+        "run_seconds": pa.array(ends, from_pandas=True),
+        "interval_seconds": pa.array(table.seconds[rows].round(6), pa.float64(), from_pandas=True),
     }
 
 

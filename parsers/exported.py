@@ -16,7 +16,7 @@ from narrows.model.tidy import SCHEMA, UNKNOWN_HOST, number_prefix
 from narrows.parsers import limits
 from narrows.parsers.decoding import decode
 
-_NUMBERS = ["end", "seconds", "value"]
+_NUMBERS = ["run_seconds", "interval_seconds", "value"]
 _NO_INVENTORY = (
     "An exported table holds the series but not the host's inventory (link speeds, topology, "
     "settings) or the load's result. Pass the original input, or add them with --facts."
@@ -80,7 +80,7 @@ def _host(name: str, host: str, rows: pd.DataFrame) -> Run:
             run.provenance = table.provenance
         stamp = pd.to_datetime(own["time"].iloc[0], utc=True, errors="coerce")
         if not pd.isna(stamp) and table.basis == "timed":
-            run.started = run.started or stamp.timestamp() - own["end"].fillna(0).iloc[0]
+            run.started = run.started or stamp.timestamp() - own["run_seconds"].fillna(0).iloc[0]
         elif table.basis == "timed":
             table.aligned = False
     if run.started is None:
@@ -93,7 +93,9 @@ def _table(name: str, metric: str, rows: pd.DataFrame) -> Table:
     first = rows.iloc[0]
     if first["basis"] not in get_args(Basis) or first["provenance"] not in get_args(Provenance):
         raise ValueError(f"{metric} has an unknown basis or provenance")
-    times = np.column_stack([rows["end"].fillna(1.0), rows["seconds"].fillna(-1.0)])
+    times = np.column_stack(
+        [rows["run_seconds"].fillna(1.0), rows["interval_seconds"].fillna(-1.0)]
+    )
     intervals, down = np.unique(times, axis=0, return_inverse=True)
     across, instances = pd.factorize(rows["instance"], use_na_sentinel=False)
     if len(intervals) * len(instances) > limits.CELLS:

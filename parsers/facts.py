@@ -15,7 +15,7 @@ from narrows.model.inventory import Inventory
 from narrows.model.run import Run
 from narrows.model.table import Provenance
 from narrows.model.workload import Load
-from narrows.parsers.decoding import decode
+from narrows.parsers.decoding import BLOCK_BREAK, clean, decode
 from narrows.parsers.quantities import read_quantity
 
 FILE_NAME = "facts.toml"
@@ -54,7 +54,7 @@ class Stated(Inventory):
 class Facts:
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
-        self._data = _parse(name, decode(content).removeprefix("\ufeff"))
+        self._data = _parse(name, clean(decode(content), name).replace(BLOCK_BREAK, ""))
         self.stated = Stated()
         self._set(self.stated, self._data, "")
 
@@ -113,6 +113,7 @@ class Facts:
                 raise self._wrong(key, "must be a list")
             return [self._value(None, item, get_args(kind)[0], key, owner) for item in value]
         if get_origin(kind) is Literal:
+            value = value.lower() if isinstance(value, str) else value
             if value not in get_args(kind):
                 raise self._wrong(key, f"cannot be {value!r}", f"Use {', '.join(get_args(kind))}.")
             return value

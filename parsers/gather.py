@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 _MARKER = re.compile(
     r"^# *narrows: *(reconstructed|simulated)\b[:.]? *(.*)\n?", re.MULTILINE | re.IGNORECASE
 )
-_EXPORTED = re.compile(
-    r"\W{0,2}time\W{1,3}end\W{1,3}seconds\W{1,3}host\W{1,3}metric\W{1,3}instance"
-)
+_EXPORTED = re.compile(r"\W{0,2}time\W{1,3}run_seconds\W{1,3}interval_seconds\W{1,3}host\W")
 
 
 class Gathered:

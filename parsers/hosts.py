@@ -19,7 +19,7 @@ def host_key(name: str | None) -> str | None:
 
 def ran_here(command: Sequence[str]) -> bool:
     """Whether a command's output must describe the host whose prompt it follows."""
-    if not command or "-f" in command:
+    if not command or (command[0] == "sar" and "-f" in command):
         return False
     return command[0] not in _VIEWERS or command[-1].startswith(("/proc/", "/sys/"))
 

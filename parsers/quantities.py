@@ -27,6 +27,8 @@ def read_quantity(text: str, unit: str) -> float | None:
     found = _QUANTITY.fullmatch(text.strip())
     if not found:
         return None
+    if not found[2] and not found[3]:
+        return float(found[1])
     prefix = _PREFIXES.get(found[2] or "")
     worth = _SPELLINGS.get(unit, {}).get(found[3].strip())
     return None if prefix is None or worth is None else round(float(found[1]) * prefix * worth, 12)

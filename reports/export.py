@@ -47,8 +47,8 @@ def write_csv(blocks: Iterable[Block], file: IO[bytes]) -> None:
         naive = block.intervals["time"].cast(pa.timestamp("us"))
         heads = _joined(
             pc.strftime(naive, "%Y-%m-%dT%H:%M:%SZ"),
-            _floats(block.intervals["end"]),
-            _floats(block.intervals["seconds"]),
+            _floats(block.intervals["run_seconds"]),
+            _floats(block.intervals["interval_seconds"]),
             f"{fixed['host']},{fixed['metric']}",
         )
         tail = ",".join(fixed[name] for name in ("unit", "basis", "source", "provenance")) + "\n"

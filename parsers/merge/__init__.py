@@ -15,7 +15,7 @@ from narrows.parsers.merge.loads import choose_load, merge_profiles
 from narrows.parsers.merge.series import Series, sample_series
 from narrows.parsers.merge.snapshots import snapshot_series
 from narrows.parsers.merge.source import Instant, Source
-from narrows.parsers.merge.timeline import align
+from narrows.parsers.merge.timeline import align, without_long_averages
 from narrows.parsers.reading import Reading
 
 __all__ = ["Instant", "Source", "merge_readings"]
@@ -39,6 +39,8 @@ def merge_readings(
     name_unnamed_nic(sources, [run.inventory, stated or Inventory()], run.warn)
     found = snapshot_series(sources, elapsed, run.warn)
     found += [series for source in sources for series in sample_series(source, elapsed)]
+    if elapsed and {series.basis for series in found} == {"since-boot"}:
+        run.warn("--elapsed needs two snapshots of the same counters, so it was not used.")
     found = _on_timeline(found, run)
     sources = [source for source in sources if not source.skipped]
 
@@ -63,6 +65,7 @@ def merge_readings(
 
 def _on_timeline(found: list[Series], run: Run) -> list[Series]:
     span = run.span
+    found = without_long_averages(found, span.seconds if span else 0.0, run.warn)
     if span is None:
         found, run.started = align(found, run.warn)
     elif run.started is None:

@@ -1,5 +1,6 @@
 """One metric from one source, before it has a place on the run's timeline."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,6 +18,9 @@ from narrows.parsers.reading import Sample
 CPU_STATES = tuple(
     f"cpu.{state}" for state in ("user", "system", "irq", "softirq", "iowait", "steal", "idle")
 )
+# CPU 007 is CPU 7, and only a damaged line numbers one in the billions.
+_PADDING = re.compile(r"(?<![^/])0+(?=\d+$)")
+_ODD_NUMBER = re.compile(r"(?<![^/])(?:0\d+|\d{10,})$")
 ZONE_STEP = 900.0  # every time zone is a whole number of quarter hours from UTC
 
 
@@ -56,7 +60,12 @@ def frame_of(rows: Sequence[Mapping[str, float]], subject: str) -> pd.DataFrame:
     for target, row in zip(values, rows, strict=True):
         target[[position[key] for key in row]] = list(row.values())
     values[~np.isfinite(values)] = np.nan
-    return pd.DataFrame(values, columns=pd.Index([str(key) for key in columns], dtype=str))
+    frame = pd.DataFrame(values, columns=pd.Index([str(key) for key in columns], dtype=str))
+    if any(_ODD_NUMBER.search(key) for key in frame.columns):
+        frame = frame.rename(columns=lambda key: _PADDING.sub("", key))
+        odd = [bool(_ODD_NUMBER.search(key)) for key in frame.columns]
+        frame = frame.loc[:, ~(frame.columns.duplicated() | odd)]
+    return frame
 
 
 def single_row(values: "pd.Series[float]") -> pd.DataFrame:

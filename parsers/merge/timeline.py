@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+
 from narrows.model.table import Window
 from narrows.model.units import duration
 from narrows.parsers.clock import DAY
@@ -14,6 +16,7 @@ from narrows.parsers.merge.source import TIME_OF_DAY, WALL
 _SAME_RUN_GAP = 600.0
 # Tools started together for one run begin or end this close; chance rarely does after a zone shift.
 _ZONE_MATCH = 60.0
+_LOG_INTERVAL = 60.0  # sysstat and nmon log every one to ten minutes; a test samples faster
 _FARTHEST_ZONE = 14 * 3600.0
 
 
@@ -94,12 +97,33 @@ def _join(main: _Stretch, clock: str, other: _Stretch, other_clock: str, warn: W
         f"it is from {_when(other.start, other_clock)}, and the run that was analysed is from "
         f"{_when(main.start, clock)}"
     )
-    warn(f"{other.names()} looks like another run and was left out: {reason}. Analyse it alone.")
+    warn(f"Left out another run, in {other.names()}: {reason}. Analyse it alone.")
     kept = {source for series in main.series for source in series.sources}
     for series in other.series:
         for source in set(series.sources) - kept:
             source.skipped = f"another run: {reason}"
     return False
+
+
+def without_long_averages(found: list[Series], captured: float, warn: Warn) -> list[Series]:
+    """A daily log's ten-minute means would hide a short run that was also measured directly.
+
+    `captured` is the length of a capture among the inputs, or zero.
+    """
+    timed = [series for series in found if not np.isnan(series.seconds).any()]
+    logs = [
+        one for one in timed if len(one.seconds) > 2 and np.median(one.seconds) >= _LOG_INTERVAL
+    ]
+    run = max([captured, *(series.end - series.start for series in timed if series not in logs)])
+    coarse = {series for series in logs if 0 < run < np.median(series.seconds)}
+    kept = [series for series in found if series not in coarse]
+    sources = {source for series in coarse for source in series.sources}
+    for source in sources - {source for series in kept for source in series.sources}:
+        source.skipped = f"its samples are each longer than the run of {duration(run)}"
+    if coarse:
+        names = ", ".join(sorted({source.name for source in sources}))
+        warn(f"Left out {names}: each sample is longer than the run of {duration(run)}.")
+    return kept
 
 
 def align(

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from narrows.parsers.decoding import BLOCK_BREAK, unindented
 from narrows.parsers.document import Document
+from narrows.parsers.hosts import ran_here
 from narrows.parsers.merge.source import WALL, Instant
 from narrows.parsers.naming import Hint, device_of
-from narrows.parsers.transcript.commands import SILENT
+from narrows.parsers.transcript.commands import KNOWN, SILENT
 from narrows.parsers.transcript.cutting import Step, cut_by_commands, cut_by_content
 from narrows.parsers.transcript.prompts import find_prompts
 from narrows.parsers.transcript.shell import parse_line
@@ -62,7 +63,7 @@ def _steps(text: str) -> Iterator[Step]:
         # A command may stand above its fenced output. After that, a fence ends the output.
         output, _, rest = re.sub(rf"\A\s*{BLOCK_BREAK}\n", "", output).partition(BLOCK_BREAK)
         line = parse_line(prompt.line, variables)
-        steps = cut_by_commands(line, output)
+        steps = [part for step in cut_by_commands(line, output) for part in _opened(step)]
         if not any(step.text for step in steps):
             rest = output + rest
         for step in steps:
@@ -72,6 +73,22 @@ def _steps(text: str) -> Iterator[Step]:
             first.typed = True
         yield from steps
         yield from _unprompted(rest)
+
+
+def _opened(step: Step) -> list[Step]:
+    """A script, or a file that is shown, may hold several tools' output and its own dates."""
+    command = step.command
+    if not command.words or (command.name in KNOWN and ran_here(command.words)):
+        return [step]
+    inner = [one for one in cut_by_content(step.text) if one.text.strip()]
+    if len(inner) < 2:
+        return [step]
+    for one in inner:
+        one.device = one.device or device_of(command.words)
+        one.command = replace(one.command, host=command.host)
+    # When it ran says nothing certain about when its parts were printed.
+    pause = Step(command, "", None)
+    return [pause, *inner, replace(pause)]
 
 
 def _unprompted(text: str) -> Iterator[Step]:

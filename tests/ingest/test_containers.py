@@ -9,13 +9,23 @@ import tarfile
 import zipfile
 
 import pytest
-from support.ingest import figures, interrupts, load_text, mpstat, ring_rates, skipped, stats, transcript, write
-from support.places import CORPUS, narrows, needs_corpus
 
 from narrows.model.errors import InputError
 from narrows.parsers import recognise
 from narrows.parsers.load import load_inputs
 from narrows.parsers.reading import Format
+from support.ingest import (
+    figures,
+    interrupts,
+    load_text,
+    mpstat,
+    ring_rates,
+    skipped,
+    stats,
+    transcript,
+    write,
+)
+from support.places import CORPUS, narrows, needs_corpus
 
 RATES = ("timed", [1000, 3000])
 TEXT = transcript().encode()
@@ -47,7 +57,10 @@ PACKED = {
     "gz": gzip.compress(TEXT),
     "xz": lzma.compress(TEXT),
     "bz2": bz2.compress(TEXT),
-    **{f"tar {kind}": tarred({"a/t.txt": TEXT}, mode=f"w:{kind}") for kind in ("", "gz", "xz", "bz2")},
+    **{
+        f"tar {kind}": tarred({"a/t.txt": TEXT}, mode=f"w:{kind}")
+        for kind in ("", "gz", "xz", "bz2")
+    },
     "zip": zipped({"a\\t.txt": TEXT, "__MACOSX/._t.txt": b"\0\5\26\7"}),
     "nested": zipped({"in.tgz": tarred({"t.gz": gzip.compress(TEXT)}, mode="w:gz")}),
 }
@@ -66,11 +79,22 @@ def test_standard_input(content):
 
 
 def test_a_folder_says_what_was_used_and_skipped(tmp_path):
-    files = {"t.txt": TEXT, "copy/t.txt": TEXT, "notes.md": "Slow.\n", "empty": "", "a.png": b"\x89PNG"}
+    files = {
+        "t.txt": TEXT,
+        "copy/t.txt": TEXT,
+        "notes.md": "Slow.\n",
+        "empty": "",
+        "a.png": b"\x89PNG",
+    }
     os.mkfifo(write(tmp_path, files) / "pipe")
     run = load_inputs([tmp_path])
     assert ring_rates(run) == RATES
-    assert {entry.format for entry in run.inputs} == {None, "ethtool -S", "/proc/interrupts", "mpstat"}
+    assert {entry.format for entry in run.inputs} == {
+        None,
+        "ethtool -S",
+        "/proc/interrupts",
+        "mpstat",
+    }
     assert skipped(run) == {
         "a.png": "it is a picture",
         "empty": "it is empty",
@@ -85,7 +109,9 @@ def test_snapshot_files_are_ordered_by_their_counters_not_their_names(tmp_path):
     assert ring_rates(load_inputs([tmp_path], elapsed=10)) == RATES
 
 
-@pytest.mark.parametrize("stamps", [("20260303-120000", "20260303-120010"), (1772539200, 1772539210)])
+@pytest.mark.parametrize(
+    "stamps", [("20260303-120000", "20260303-120010"), (1772539200, 1772539210)]
+)
 def test_a_time_in_the_files_name(tmp_path, stamps):
     write(tmp_path, {f"eth0.{stamp}": stats(s) for stamp, s in zip(stamps, (0, 10), strict=True)})
     assert ring_rates(load_inputs([tmp_path])) == RATES
@@ -99,7 +125,12 @@ def test_an_archive_writes_and_reads_nothing_outside_itself(tmp_path):
     assert "cpu.idle" not in run.tables
     assert "leads outside" in skipped(run)["absolute"]
     assert "leads outside" in skipped(run)["up"]
-    assert {path.name for path in tmp_path.rglob("*")} == {"private", "mpstat.txt", "in", "upload.tar"}
+    assert {path.name for path in tmp_path.rglob("*")} == {
+        "private",
+        "mpstat.txt",
+        "in",
+        "upload.tar",
+    }
 
 
 def test_a_folders_links_are_followed_only_within_it(tmp_path):
@@ -126,7 +157,9 @@ def test_a_sosreport(tmp_path):
     }
     top = "sosreport-db1/"
     links = {top + "proc/interrupts": "../kept/elsewhere"}
-    run = load_text(tmp_path, tarred({top + name: data for name, data in files.items()}, links, "w:xz"))
+    run = load_text(
+        tmp_path, tarred({top + name: data for name, data in files.items()}, links, "w:xz")
+    )
     assert ring_rates(run, "uplink") == ("since-boot", [5e6, 15e6])
     assert {table.basis for table in run.tables.values()} == {"since-boot"}
     assert run.tables["softnet.processed"].mean()["0"] == 50
@@ -183,11 +216,16 @@ def test_a_mistyped_name_is_an_error_even_beside_good_input(tmp_path):
 
 def test_a_named_file_that_is_skipped_gets_a_warning(tmp_path):
     write(tmp_path, {"t": TEXT, "notes": "Slow.\n"})
-    assert "notes: it is not the output" in load_inputs([tmp_path / "t", tmp_path / "notes"]).warnings[0]
+    assert (
+        "notes: it is not the output"
+        in load_inputs([tmp_path / "t", tmp_path / "notes"]).warnings[0]
+    )
 
 
 def test_a_parser_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
-    faulty = Format("faulty", "Linux", "x", lambda document: "boom" in document.text, lambda _: 1 / 0)
+    faulty = Format(
+        "faulty", "Linux", "x", lambda document: "boom" in document.text, lambda _: 1 / 0
+    )
     formats = (*recognise.all_formats(), faulty)
     monkeypatch.setattr(recognise, "all_formats", lambda: formats)
     run = load_inputs([write(tmp_path, {"t": TEXT, "b": "boom\n"})])

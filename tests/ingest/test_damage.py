@@ -3,10 +3,10 @@
 import random
 
 import pytest
-from support.ingest import DAMAGES, run_or_clear_error, sample_files
-from support.places import CORPUS, FIXTURES, ROOT, SAMPLES, needs_corpus
 
 from narrows.analyzers.diagnose import diagnose
+from support.ingest import DAMAGES, run_or_clear_error, sample_files
+from support.places import CORPUS, FIXTURES, ROOT, SAMPLES, needs_corpus
 
 # Enough of a long file to hold its heading and some samples.
 HEAD_BYTES = 24_000

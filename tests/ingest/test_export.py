@@ -4,15 +4,15 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from support.ingest import NOON, figures, load_text, stats, transcript, write
-from support.places import narrows
-from support.runs import steady_run
 
 from narrows.cli import main
 from narrows.model import tidy
 from narrows.model.inventory import Inventory, Thread
 from narrows.parsers.load import load_inputs
 from narrows.reports.export import write_csv
+from support.ingest import NOON, figures, load_text, stats, transcript, write
+from support.places import narrows
+from support.runs import steady_run
 
 
 @pytest.fixture
@@ -48,10 +48,10 @@ def test_no_column_changes_type_after_its_first_rows():
 
 def test_a_gap_has_no_row_and_totals_are_not_called_rates(tmp_path):
     run = steady_run({"cpu.idle": {0: [1, np.nan, 0]}}, seconds=3)
-    assert tidy.tidy_frame(run)["end"].tolist() == [1, 3]
+    assert tidy.tidy_frame(run)["run_seconds"].tolist() == [1, 3]
     totals = tidy.tidy_frame(load_text(tmp_path, stats(0)))
     assert (set(totals["unit"]), set(totals["basis"])) == ({"count", "B"}, {"since-boot"})
-    assert totals["end"].isna().all()
+    assert totals["run_seconds"].isna().all()
 
 
 def test_blocks_join_up(monkeypatch):
@@ -62,7 +62,9 @@ def test_blocks_join_up(monkeypatch):
     assert as_csv(run) == whole
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", " =1", "a;=1", '",=1', "\t=1", "a\n=1"])
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+1", "-1", "@A1", " =1", "a;=1", '",=1', "\t=1", "a\n=1"]
+)
 def test_text_cannot_become_a_formula(tmp_path, name):
     inventory = Inventory(hostname=name, threads={"7": Thread(name)})
     text = as_csv(steady_run({"thread.cpu": {7: 1}, "disk.busy": {name: 1}}, inventory))
@@ -92,7 +94,7 @@ def test_an_export_loads_after_a_spreadsheet_saved_it(source, tmp_path):
 
 def test_window(source, tmp_path):
     main(["export", str(source), "--window", "5:", "-o", str(tmp_path / "x.csv")])
-    assert set(pd.read_csv(tmp_path / "x.csv")["end"]) == {10}
+    assert set(pd.read_csv(tmp_path / "x.csv")["run_seconds"]) == {10}
 
 
 def test_an_existing_file_needs_force(source, tmp_path, capsys):

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from support.ingest import load_text, ring_rates, stats, transcript, write
 
 from narrows.model.errors import InputError
 from narrows.parsers.load import load_inputs
+from support.ingest import load_text, ring_rates, stats, transcript, write
 
 FACTS = """
 provenance = "reconstructed"
@@ -49,6 +49,11 @@ def test_facts_reach_the_inventory_the_load_and_the_run(tmp_path):
     assert (run.expected_bits_per_second, run.load.offered_bits_per_second) == (20e9, 1e9)
     assert (run.provenance, run.provenance_note) == ("reconstructed", "From a talk.")
     assert (run.labels, run.inputs[-1].format, run.warnings) == ({"site": "lab"}, "facts", [])
+
+
+def test_facts_pasted_from_a_web_page(tmp_path):
+    run = with_facts(tmp_path, '```toml\r\ncpu_count\u00a0= "16"\r\nos = "Linux"\r\n```\r\n')
+    assert (run.inventory.cpu_count, run.inventory.os) == (16, "linux")
 
 
 def test_json_facts_override_the_input(tmp_path):

@@ -6,12 +6,12 @@ import resource
 import zipfile
 
 import pytest
-from support.ingest import interrupts, load_text, run_or_clear_error, transcript, write
-from support.places import narrows
 
 from narrows.model.errors import LimitError
 from narrows.parsers import limits
 from narrows.parsers.load import load_inputs
+from support.ingest import interrupts, load_text, run_or_clear_error, transcript, write
+from support.places import narrows
 
 MEBIBYTE = 2**20
 
@@ -84,7 +84,9 @@ def test_a_limit_ends_the_command_even_beside_good_input(tmp_path, monkeypatch):
         load_inputs([write(tmp_path, dict.fromkeys("abcd", transcript()))])
 
 
-@pytest.mark.parametrize("unit", [" ", "\n", "> ", "$ a\n", "1 ", "=", "a@", "\x1b[", "CPU0 ", "```\n"])
+@pytest.mark.parametrize(
+    "unit", [" ", "\n", "> ", "$ a\n", "1 ", "=", "a@", "\x1b[", "CPU0 ", "```\n"]
+)
 def test_long_runs_of_one_thing_do_not_stall_a_pattern(tmp_path, unit):
     """A pattern that backtracks would take hours over these."""
     assert run_or_clear_error(write(tmp_path, {"f": "x\n" + unit * 20_000 + "x\n"}) / "f") is None

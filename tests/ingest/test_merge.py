@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from support.ingest import NOON
-from support.runs import steady_run
 
 from narrows.model.inventory import Inventory, Nic
 from narrows.model.workload import Hotspot, Load, LockWait, Profile
 from narrows.parsers.merge import Source, merge_readings
 from narrows.parsers.reading import Reading
+from support.ingest import NOON
+from support.runs import steady_run
 
 
 def totals(metric, *moments, wrap_bits=None, clock="wall"):
@@ -38,6 +38,7 @@ def test_a_rate_divides_by_the_measured_time():
 def test_a_lone_snapshot_is_since_boot_even_with_elapsed():
     run = merge_readings([totals("nic.rx_packets", (None, {"a": 7}))], elapsed=10)
     assert (run.tables["nic.rx_packets"].basis, run.span) == ("since-boot", None)
+    assert "--elapsed needs two snapshots" in run.warnings[0]
 
 
 def test_the_inputs_own_times_beat_elapsed():
@@ -80,7 +81,9 @@ def test_a_rate_above_the_ports_speed_is_a_gap():
     assert "more than its speed" in run.warnings[0]
 
 
-@pytest.mark.parametrize(("count", "basis", "share"), [(1, "since-boot", 0.1), (2, "untimed", 0.75)])
+@pytest.mark.parametrize(
+    ("count", "basis", "share"), [(1, "since-boot", 0.1), (2, "untimed", 0.75)]
+)
 def test_cpu_ticks_become_shares_without_a_clock(count, basis, share):
     readings = [Reading(), Reading()]
     for reading, (user, idle) in zip(readings, [(100, 900), (400, 1000)], strict=True):
@@ -135,7 +138,17 @@ def test_another_run_is_left_out_aloud():
     run = merge_readings([old, sampled("sar", "cpu.idle", {"0": 1})])
     assert list(run.tables) == ["cpu.idle"]
     assert old.skipped.startswith("another run: it is from 2026-03-03 10:53:20")
-    assert "iostat.txt looks like another run" in run.warnings[0]
+    assert "another run, in iostat.txt" in run.warnings[0]
+
+
+def test_a_daily_log_does_not_dilute_a_short_run():
+    daily = Reading(clock="wall")
+    for end in range(-6000, 6000, 600):
+        daily.sample("cpu.idle", {"0": 0.99, "1": 0.99}, NOON + end, 600)
+    assert merge_readings([daily]).span.seconds == 12000
+    run = merge_readings([daily, sampled("mpstat", "cpu.idle", {"0": 0.0})])
+    assert (run.span, run.tables["cpu.idle"].mean().to_dict()) == ((0, 10), {"0": 0})
+    assert "longer than the run of 10 s" in run.warnings[0]
 
 
 def test_one_tool_run_twice_is_joined_aloud():
@@ -154,7 +167,9 @@ def test_the_more_detailed_source_wins_and_a_disagreement_is_flagged():
 
 
 def test_sources_that_agree_pass_in_silence():
-    both = [sampled(tool, "nic.rx_bytes", {"a": rate}) for tool, rate in (("x", 1e9), ("y", 1.04e9))]
+    both = [
+        sampled(tool, "nic.rx_bytes", {"a": rate}) for tool, rate in (("x", 1e9), ("y", 1.04e9))
+    ]
     assert merge_readings(both).warnings == []
 
 
@@ -179,7 +194,10 @@ def test_an_unnamed_nic_is_named_only_if_one_can_be_meant(named, nic):
 
 
 def test_an_aix_interface_and_its_adapter_count_once():
-    both = [sampled("nmon", "nic.rx_bytes", {"en8": 1}), sampled("entstat", "nic.rx_bytes", {"ent8": 1})]
+    both = [
+        sampled("nmon", "nic.rx_bytes", {"en8": 1}),
+        sampled("entstat", "nic.rx_bytes", {"ent8": 1}),
+    ]
     assert list(merge_readings(both).frame("nic.rx_bytes").columns) == ["ent8"]
 
 
@@ -202,8 +220,16 @@ def test_hot_spots_and_lock_waits_make_one_profile():
 
 def test_a_capture_wins_and_text_fills_its_gaps():
     capture = steady_run({"nic.rx_bytes": {"a": 1e9}}, started=NOON)
-    text = [sampled("sar", "nic.rx_bytes", {"a": 2e9}), sampled("pcm", "core.cycles", {"0": 1}, NOON + 2)]
+    text = [
+        sampled("sar", "nic.rx_bytes", {"a": 2e9}),
+        sampled("pcm", "core.cycles", {"0": 1}, NOON + 2),
+    ]
     run = merge_readings(text, capture=capture)
     assert np.all(run.frame("nic.rx_bytes") == 1e9)
     assert (run.frame("core.cycles").index[0], run.started) == (3, NOON)
     assert "Sources disagree" in run.warnings[0]
+
+
+def test_an_instances_number_has_one_spelling():
+    source = sampled("turbostat", "cpu.idle", {"0": 1, "00": 0, "07": 1, "9" * 30: 1})
+    assert merge_readings([source]).tables["cpu.idle"].mean().to_dict() == {"0": 1, "7": 1}

@@ -1,14 +1,21 @@
 import pytest
-from support.ingest import NOON
 
 from narrows.model.errors import InputError
 from narrows.parsers import clock, delimited, numbers
 from narrows.parsers.quantities import read_quantity
+from support.ingest import NOON
 
 
 @pytest.mark.parametrize(
     ("token", "value"),
-    [("1.5", 1.5), ("1,5", 1.5), ("1,234", 1.234), ("-0,25", -0.25), ("1.234,5", 1234.5), ("1e3", 1e3)],
+    [
+        ("1.5", 1.5),
+        ("1,5", 1.5),
+        ("1,234", 1.234),
+        ("-0,25", -0.25),
+        ("1.234,5", 1234.5),
+        ("1e3", 1e3),
+    ],
 )
 def test_decimal(token, value):
     assert numbers.decimal(token) == value

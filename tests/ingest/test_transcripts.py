@@ -1,6 +1,9 @@
 import textwrap
 
 import pytest
+
+from narrows.model.errors import InputError
+from narrows.parsers.load import load_inputs
 from support.ingest import (
     NOON,
     date,
@@ -14,9 +17,6 @@ from support.ingest import (
     transcript,
 )
 from support.places import SAMPLES
-
-from narrows.model.errors import InputError
-from narrows.parsers.load import load_inputs
 
 RATES = ("timed", [1000, 3000])
 TOTALS = ("untimed", [10000, 30000])
@@ -58,7 +58,9 @@ def test_a_transcript_gives_rates_on_one_timeline(tmp_path):
     ],
 )
 def test_prompts(tmp_path, prompt):
-    assert figures(load_text(tmp_path, transcript(prompt))) == figures(load_text(tmp_path, transcript()))
+    assert figures(load_text(tmp_path, transcript(prompt))) == figures(
+        load_text(tmp_path, transcript())
+    )
 
 
 def quoted(text, mark):
@@ -67,7 +69,9 @@ def quoted(text, mark):
 
 def coloured(text):
     prompt = "\x1b[?2004h\x1b]0;root@db1\x07\x1b[01;32m[root@db1\x1b[00m ~]# "
-    return text.replace("[root@db1 ~]# ", prompt).replace("eth0\n", "ethh\b\x1b[K0\r\n\x1b[?2004l\r")
+    return text.replace("[root@db1 ~]# ", prompt).replace(
+        "eth0\n", "ethh\b\x1b[K0\r\n\x1b[?2004l\r"
+    )
 
 
 ARRIVALS = {
@@ -120,6 +124,8 @@ DATED = {
     f"{date(0)}{headless(S0)}{date(10)}{headless(S10)}",
     "sh -c": "$ sudo sh -c 'date; ethtool -S eth0; sleep 10; date; ethtool -S eth0'\n"
     f"[sudo] password for me:\n{date(0)}{S0}{date(10)}{S10}",
+    "a script": f"$ ./collect.sh eth0\n{date(0)}{S0}{date(10)}{S10}",
+    "a file shown": f"$ cat eth0.log\n{date(0)}{S0}{date(10)}{S10}",
     "no prompts": f"eth0 before\n{date(0)}{S0}\n{date(10)}eth0 after\n{S10}",
     "headings": f"=== date ===\n{date(0)}=== ethtool -S eth0 ===\n{S0}"
     f"=== date ===\n{date(10)}=== ethtool -S eth0 ===\n{S10}",
@@ -210,7 +216,9 @@ def test_commands_without_output_are_refused(tmp_path):
         load_text(tmp_path, "$ date\n$ ethtool -S eth0\n$ mpstat 1 2\n")
 
 
-@pytest.mark.parametrize("path", sorted((SAMPLES / "transcripts").glob("*.txt")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted((SAMPLES / "transcripts").glob("*.txt")), ids=lambda p: p.stem
+)
 def test_the_constructed_samples_say_so(path):
     run = load_inputs([path])
     assert run.provenance == "reconstructed"

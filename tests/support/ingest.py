@@ -77,7 +77,9 @@ def ring_rates(run, nic="eth0"):
 
 
 def figures(run):
-    return {name: (table.basis, table.mean().round(6).to_dict()) for name, table in run.tables.items()}
+    return {
+        name: (table.basis, table.mean().round(6).to_dict()) for name, table in run.tables.items()
+    }
 
 
 def skipped(run):
@@ -132,7 +134,7 @@ def _lose_start(data, chance):
 def _flip_bytes(data, chance):
     changed = bytearray(data)
     for _ in range(chance.choice([1, 5, 40]) if data else 0):
-        changed[chance.randrange(len(data))] = chance.choice(b"\n ,;:.-09x\"\xff")
+        changed[chance.randrange(len(data))] = chance.choice(b'\n ,;:.-09x"\xff')
     return bytes(changed)
 
 
@@ -144,7 +146,19 @@ def _disturb_lines(data, chance):
 
 
 def _odd_numbers(data, chance):
-    odd = [b"0", b"-1", b"", b"nan", b"inf", b"1e999", b"9" * 30, b"9" * 400, b"1,2.3", b"null", "²".encode()]
+    odd = [
+        b"0",
+        b"-1",
+        b"",
+        b"nan",
+        b"inf",
+        b"1e999",
+        b"9" * 30,
+        b"9" * 400,
+        b"1,2.3",
+        b"null",
+        "²".encode(),
+    ]
     odd, share = chance.choice(odd), chance.choice([0.01, 0.1, 0.5])
     return re.sub(rb"\d[\d.]*", lambda found: odd if chance.random() < share else found[0], data)
 
