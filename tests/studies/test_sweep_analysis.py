@@ -9,7 +9,9 @@ from narrows.analyzers.sweep.result import Scalability
 from narrows.analyzers.sweep.scalability import fit_scalability
 from narrows.model.inventory import Inventory, Nic
 from narrows.model.sweep import Point, Sweep
+from narrows.parsers.sweep import find_sweep
 from narrows.reports.sweep_output import print_sweep, sweep_json, sweep_table
+from support.places import SAMPLES
 from support.studies import loaded_run, sweep_of
 
 
@@ -128,3 +130,12 @@ def test_a_value_stays_text_in_the_terminal():
     print_sweep(diagnose_sweep(sweep_of({"[red]\x1b[2J": 2, "b": 1}, "mode")), console)
     assert "[red]?[2J" in console.file.getvalue()
     assert "\x1b" not in console.file.getvalue()
+
+
+def test_the_recorded_lab_sweep_moves_from_the_window_to_the_shaper():
+    result = diagnose_sweep(find_sweep([SAMPLES / "sweep"]))
+    assert [point.limit for point in result.points] == ["socket-buffer"] * 3 + ["rate-limit"] * 2
+    (curve,) = result.curves
+    assert [at(move.after) for move in curve.moves] == [at(curve.knee)] == ["6"]
+    assert all(point.spread for point in result.points)
+    assert result.sweep.provenance == "recorded"
