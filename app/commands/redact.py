@@ -16,6 +16,7 @@ from narrows.redaction.capture import CaptureRedaction
 _HEAD_BYTES = 4096
 _NOUNS = {
     "host": "host names",
+    "domain": "domains",
     "address": "addresses",
     "mac": "MACs",
     "serial": "serial numbers",
@@ -47,7 +48,8 @@ def run(args: argparse.Namespace) -> int:
                 writer.append(record)
             # The copy is whole, so it has to carry the word that its source was not.
             for warning in reader.warnings():
-                writer.append(json_record("warning", 0.0, warning))
+                lack = {"what": "part of the run", "why": warning, "how": "Record it again."}
+                writer.append(json_record("not_measured", 0.0, lack))
     for warning in reader.warnings():
         print(f"narrows: warning: {warning}", file=sys.stderr)
     for name in sorted(redaction.spared):

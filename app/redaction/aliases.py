@@ -31,13 +31,14 @@ _MENTIONS = tuple(
         ("host", r"\bLinux ([\w.-]+) \d+\.\d+"),
         ("host", r"\bhost(?:name)?(?:\"\s*:\s*\"|=)([\w.-]+)"),
         ("host", r"://(?:[^\s/@]{1,256}@)?([\w.-]+)"),
-        ("host", r"(?<=\w)@([a-z][\w.-]*\w)(?=[:\s]|$)(?<!\.service)(?<!\.scope)"),
+        ("host", r"(?<=\w)@(?!pci:)([a-z][\w.-]*\w)(?=[:\s]|$)(?<!\.service)(?<!\.scope)"),
         (
             "user",
             r"(?<![\w./-])([a-z_][\w.-]{0,31})@(?!pci:)[a-z\[\d][\w.:\]-]*(?<!\.service)(?=\s|$)",
         ),
         ("user", r"/(?:home|Users)/([\w.-]+)"),
         ("user", r"\b(?:user(?:name)?|login)(?:\"\s*:\s*\"|=|: )([\w.-]+)"),
+        ("user", r"://([\w.-]{1,64})(?::[^\s/@]{1,128})?@"),
         ("secret", r"://[^\s/@:]{1,128}:([^\s/@]{1,128})@"),
         (
             "serial",
@@ -81,6 +82,9 @@ class Aliases:
         short = name.partition(".")[0] if kind == "host" else name
         short = name if short in _ANONYMOUS or short.isdecimal() else short
         self._names[name] = self._names[short] = self._names.get(short) or self.next(kind)
+        domain = name.removeprefix(short + ".")
+        if domain != name and "." in domain and domain not in self._names:
+            self._names[domain] = self.next("domain")
         self._pattern = None
 
     def knows(self, text: str) -> bool:

@@ -13,7 +13,7 @@ _VOCABULARY = re.compile(
     r"|(?:|ba|da|k|z|a|s)sh|su|sudo|env|taskset|numactl|nice|chrt|timeout|nsenter|stdbuf"
     r"|ip|netns|exec|sleep|wait|true|for|do|done|in"
     r"|tcp|udp|ping-pong|pp|under-load|ul|throughput|tp|server|sr|max|omni"
-    r"|(?:rand)?(?:read|write|rw)|readwrite|libaio|io_uring|p?sync|json",
+    r"|(?:rand)?(?:read|write|rw)|readwrite|libaio|io_uring|p?sync|json|cubic|bbr|reno",
     re.IGNORECASE,
 )
 _TEST_NAME = re.compile(r"(?:TCP|UDP|SCTP)_[A-Z]{2,8}")

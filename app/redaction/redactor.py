@@ -25,6 +25,7 @@ _FREE_TEXT = re.compile(
     r"name|process|output|labels|parameters|(?:provenance_)?note|warnings?|changes|failures"
     r"|what|why|how|skipped|source|cmdline|kernel|description|cgroup|directory|message|text"
 )
+_LOGIN = re.compile(r"(?:[^@]*@)?([\w.-]+)(?::\d+)?")
 # Four numbers with dots between them are no address here.
 _VERSIONS = re.compile(r"kernel|.*version|firmware.*")
 
@@ -42,7 +43,8 @@ class Redactor:
     def learn(self, value: Any, field: str = "") -> None:
         if isinstance(value, str):
             if kind := _kind_named_by(field):
-                self.aliases.learn(kind, value.rpartition("@")[2] if kind == "host" else value)
+                login = _LOGIN.fullmatch(value) if kind == "host" else None
+                self.aliases.learn(kind, login[1] if login else value)
             if kind or _FREE_TEXT.fullmatch(field) or "/" in value:
                 self.aliases.learn_from(value)
         elif _is_command(value, field):
@@ -55,9 +57,10 @@ class Redactor:
 
     def apply(self, value: Any, field: str = "") -> Any:
         if isinstance(value, str):
-            free = _kind_named_by(field) or _FREE_TEXT.fullmatch(field)
-            if free:
-                return self.aliases.replace(value, shapes=not _VERSIONS.fullmatch(field))
+            if _kind_named_by(field):
+                return self.aliases.replace(value)
+            if _FREE_TEXT.fullmatch(field):
+                return self.aliases.replace(value, self._devices, not _VERSIONS.fullmatch(field))
             return self._term(value, field)
         if _is_command(value, field):
             return self._arguments.replace(value)
@@ -71,6 +74,7 @@ class Redactor:
             parts = (self.apply(part, name) for name, part in _parts(value, field))
             return dict(zip(keys, parts, strict=True))
         if type(value) in (list, tuple):
+            field = "" if field == "parameters" else field  # their names, which are keys elsewhere
             return type(value)(self.apply(part, field) for part in value)
         return value
 
@@ -97,7 +101,7 @@ class Redactor:
     def _term(self, text: str, field: str = "") -> str:
         if text.isdecimal():
             return text
-        spare = () if text.startswith("/") else _Ordinary(self._devices)
+        spare = self._devices if text.startswith("/") else _Ordinary(self._devices)
         return self.aliases.replace(text, spare, shapes=not _VERSIONS.fullmatch(field))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from narrows.analyzers.comparison.result import Comparison
 from narrows.analyzers.diagnosis import Diagnosis, Finding, Resource
+from narrows.analyzers.sweep.curves import counts_workers
 from narrows.analyzers.sweep.result import PointResult, SweepDiagnosis
 from narrows.analyzers.view import View
 from narrows.model.units import quantity
@@ -70,7 +71,7 @@ class Host:
 
 @dataclass
 class Report:
-    diagnosis: Diagnosis | None  # for a sweep, its best point; for a comparison, the run after
+    diagnosis: Diagnosis | None  # for a sweep, one point; for a comparison, the run after
     provenance: list[tuple[str, str | None]]  # each kind, with its note
     warnings: list[str]
     hosts: list[Host] = field(default_factory=list)  # the one that holds the limit comes first
@@ -153,22 +154,29 @@ def _varied(resources: list[Resource]) -> list[Resource]:
 def gather(result: Result) -> Report:
     sides = [result.before, result.after] if isinstance(result, Comparison) else [result]
     last = sides[-1]
-    featured = last if isinstance(last, Diagnosis) else last.best
-    diagnosis = featured.diagnosis if isinstance(featured, PointResult) else featured
+    point, subject = _featured(last) if isinstance(last, SweepDiagnosis) else (None, "")
+    diagnosis = last if isinstance(last, Diagnosis) else point.diagnosis if point else None
     origins = [side.run if isinstance(side, Diagnosis) else side.sweep for side in sides]
     provenance = dict.fromkeys((str(o.provenance), o.provenance_note) for o in origins)
     warnings = dict.fromkeys([*result.warnings, *(diagnosis.warnings if diagnosis else ())])
-    report = Report(diagnosis, list(provenance), list(warnings))
+    report = Report(diagnosis, list(provenance), list(warnings), subject=subject)
     if diagnosis:
         report.hosts = _hosts(diagnosis)
-    if isinstance(last, SweepDiagnosis) and last.best:
-        report.subject = f"the fastest point, {last.best.name}"
     if isinstance(result, Comparison):
         report.comparison, report.study_figures = result, list(comparison_figures(result))
-        report.subject = f"{report.subject or 'the run'} after the change"
+        report.subject = f"{subject} after the change".strip()
     elif isinstance(result, SweepDiagnosis):
         report.sweep, report.study_figures = result, list(sweep_figures(result))
     return report
+
+
+def _featured(sweep: SweepDiagnosis) -> tuple[PointResult | None, str]:
+    """The point to explain in full: where scaling collapses, or else the fastest."""
+    falls = [c.negative for c in sweep.curves if c.negative and counts_workers(c.axis)]
+    if falls:
+        worst = min(falls, key=lambda fall: fall.ratio).worst
+        return worst, f"at the worst point ({worst.name})"
+    return sweep.best, f"at the fastest point ({sweep.best.name})" if sweep.best else ""
 
 
 def _hosts(diagnosis: Diagnosis) -> list[Host]:

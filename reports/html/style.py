@@ -1,11 +1,15 @@
 """What makes a report the sender's own: names, logo, notes, paper, colours and templates."""
 
 import base64
+import io
 import re
 import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
+
+from PIL import Image
 
 from narrows.model.errors import InputError, UsageError
 
@@ -51,8 +55,21 @@ class Style:
         content = _read(Path(self.logo))
         for signature, media_type in _IMAGE_TYPES:
             if signature.match(content):
+                if not _is_sound(content, media_type):
+                    raise InputError(str(self.logo), "the image is damaged", "Save it again.")
                 return data_uri(content, media_type)
         raise InputError(str(self.logo), "not a PNG, JPEG or SVG image", "Convert the logo to one.")
+
+
+def _is_sound(image: bytes, media_type: str) -> bool:
+    try:
+        if media_type == "image/svg+xml":
+            ElementTree.fromstring(image)
+        else:
+            Image.open(io.BytesIO(image)).load()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        return False
+    return True
 
 
 def data_uri(content: bytes, media_type: str) -> str:

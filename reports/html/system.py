@@ -176,7 +176,7 @@ def method_rows(diagnosis: Diagnosis, inputs: list[InputFile]) -> Rows:
         len(diagnosis.phases) > 1 and f"which has {len(diagnosis.phases)} phases",
     )
     cost = run.collector_cpu is not None and _joined(
-        f"{number(round(run.collector_cpu * 100, 2))}% of one CPU during this run",
+        f"{number(max(round(run.collector_cpu * 100, 2), 0.01))}% of one CPU during this run",
         run.collector_memory and f"and {quantity(run.collector_memory, 'B')} of memory",
     )
     used = dict.fromkeys(_file_name(file) for file in inputs if not file.skipped)

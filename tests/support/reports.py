@@ -1,5 +1,8 @@
 """Simulated hosts for the report's tests, its benchmark and its samples."""
 
+import html
+import re
+
 import numpy as np
 
 from narrows.model.inventory import Cpu, Dimm, Inventory, Irq, Nic, PciDevice, SocketLink, Thread
@@ -33,7 +36,7 @@ def big_server(sockets=4, cards=8, cpus=64, rings=8, seconds=60, hostname="edge-
     for card in range(cards):
         socket, narrow = card * sockets // cards, card == min(2, cards - 1)
         for port, name in enumerate(_add_card(inventory, card, socket, narrow)):
-            rate = wave(13.1e9 / 8, 0.002) if narrow else wave((9 + card + 2 * port) * 1e9 / 8)
+            rate = wave(13.1e9 / 8, 0.002) if narrow else wave((9 + card % 8 + 2 * port) * 1e9 / 8)
             add("nic.rx_bytes", name, rate)
             add("nic.rx_packets", name, rate / PACKET_BYTES)
             add("nic.tx_bytes", name, rate / PACKET_BYTES / 20 * 66)
@@ -106,3 +109,32 @@ def _add_card(inventory, card, socket, narrow):
         )
         inventory.nics[name] = Nic("ice", address, socket, 25e9, 25e9, 1500, 9702)
         yield name
+
+
+def small_vm(hostname="vm-1", thread="worker", seconds=12):
+    """Two CPUs and one virtual port. One thread fills CPU 1."""
+    inventory = Inventory(
+        hostname=hostname,
+        os="linux",
+        cpus={cpu: Cpu(0, cpu, 0) for cpu in range(2)},
+        nics={"eth0": Nic("virtio_net", virtual=True, mtu=1500)},
+        threads={"700": Thread(thread, 700, thread, serves_network=True, affinity=[1])},
+    )
+    series = {
+        **cpu_series(2, user={0: 0.05, 1: 0.97}, system={0: 0.05, 1: 0.03}),
+        "nic.rx_bytes": {"eth0": 2.5e8},
+        "nic.rx_packets": {"eth0": 2.5e8 / PACKET_BYTES},
+        "thread.cpu": {"700": 0.99},
+    }
+    return steady_run(series, inventory, seconds)
+
+
+def text_of(page):
+    """What a reader of the HTML sees, on one line."""
+    shown = re.sub(r"<(style|script)>.*?</\1>", "", page, flags=re.DOTALL)
+    shown = re.sub(r"</?(?:b|a|code|span)\b[^>]*>", "", shown)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())
+
+
+def sections_of(page):
+    return re.findall(r'<h2 id="([^"]+)"', page)

@@ -36,7 +36,7 @@ class ValueAxis:
 
     @classmethod
     def reaching(cls, highest: float, unit: str, height: int = PLOT_HEIGHT) -> "ValueAxis":
-        highest = highest if highest > 0 else 1.0
+        highest = highest if highest > 1e-12 else 1.0
         step = round_step(highest / 4.4)
         # A line along the very top would pass for a ceiling.
         top = max(highest * 1.06, step * math.ceil(highest / step - 0.4))

@@ -19,6 +19,7 @@ from narrows.reports.html.wording import capital, shorten
 MAX_BARS = 8
 # The busiest of a set may be this many times its mean, and the spread still be called even.
 EVEN_ENOUGH = 1.25
+_FEWEST_CPU_BARS = 3
 # Fewer samples than this make bars, not a map.
 _FEWEST_SAMPLES = 3
 # A thread or a profile's category under this share is not worth a row.
@@ -164,7 +165,9 @@ def _cpu_states(diagnosis: Diagnosis, view: View) -> Iterator[Figure]:
     if cpus.empty:
         return
     cpus = cpus.assign(irq=cpus["irq"] + cpus["softirq"]).fillna(0.0)
-    busiest = cpus.nlargest(MAX_BARS, "busy") if len(cpus) > MAX_BARS + 1 else cpus
+    standing_out = int((cpus["busy"] > EVEN_ENOUGH * cpus["busy"].mean()).sum())
+    shown = min(max(standing_out, _FEWEST_CPU_BARS), MAX_BARS)
+    busiest = cpus.nlargest(shown, "busy") if len(cpus) > shown + 1 else cpus
     named = diagnosis.verdict.subject.cpus if diagnosis.verdict.kind != "cpu" else ()
     groups = [(f"CPU {cpu}", row, cpu in named) for cpu, row in busiest.iterrows()]
     if len(rest := cpus.drop(busiest.index)):

@@ -144,7 +144,7 @@ class _Timeline:
             for r in resources
             if r.history is not None
         ]
-        caption = f"{self.when} the solid line {self._range(lines[0].values, 'share')}. {lesson}"
+        caption = f"{self.when} the thick line {self._range(lines[0].values, 'share')}. {lesson}"
         if any(resource.modelled for resource in resources):
             caption += " Lines marked ≈ are modelled, not counted."
         return self._figure(

@@ -1,10 +1,15 @@
 """The parts of a data path, before they have a place on the page."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from narrows.analyzers.diagnosis import Resource, Verdict
 from narrows.reports.html.wording import use
+
+# Two cards, ports or disks that are equally full share the verdict, though it names only one.
+_PARALLEL_KINDS = ("pcie", "line-rate", "disk")
+_JUST_AS_FULL = 0.98
 
 
 @dataclass
@@ -41,7 +46,7 @@ class Node:
     def fullness(self) -> float:
         """For choosing what to leave out of a crowded diagram. The limit always stays."""
         if self.holds_limit:
-            return float("inf")
+            return math.inf
         links = [node.link for node in self.walk() if node.link]
         return max((link.utilization or 1e-6 * link.measured for link in links), default=0.0)
 
@@ -59,7 +64,10 @@ def is_limit(resource: Resource, verdict: Verdict) -> bool:
     named = verdict.resource
     if named is None:
         return resource.where == verdict.where
-    return (resource.where, resource.subject) == (named.where, named.subject)
+    if (resource.where, resource.subject) == (named.where, named.subject):
+        return True
+    share = (resource.utilization or 0) / (named.utilization or math.inf)
+    return resource.kind in _PARALLEL_KINDS and share >= _JUST_AS_FULL
 
 
 def fullest(resources: list[Resource], verdict: Verdict) -> Resource | None:
