@@ -119,7 +119,7 @@ class View:
         rows = [
             (irq, int(cpu), count)
             for (irq, _, cpu), count in zip(
-                (str(key).rpartition("/") for key in counts.index), counts, strict=True
+                (key.rpartition("/") for key in _keys(counts)), counts.tolist(), strict=True
             )
             if cpu.isdecimal() and count > 0
         ]
@@ -155,19 +155,27 @@ class View:
         table = self.run.tables.get("thread.last_cpu")
         if table is None or thread not in table.values.columns:
             return None
-        seen = table.values[thread][table.weights(self.window) > 0].dropna()
-        return int(seen.mode().iloc[0]) if len(seen) else None
+        seen = table.values[thread].to_numpy()[table.weights(self.window) > 0]
+        cpus, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
+        return int(cpus[counts.argmax()]) if len(cpus) else None
 
 
 def under(values: "pd.Series[float]", prefix: str) -> "pd.Series[float]":
     """The instances named PREFIX/rest, keyed by the rest."""
     start = prefix + "/"
-    keep = np.array([str(key).startswith(start) for key in values.index], dtype=bool)
-    return values[keep].rename(lambda key: str(key)[len(start) :])
+    keys = _keys(values)
+    rows = [row for row, key in enumerate(keys) if key.startswith(start)]
+    rest = pd.Index([keys[row][len(start) :] for row in rows], dtype=object)
+    return pd.Series(values.to_numpy()[rows], index=rest, dtype=float)
 
 
 def by_number(values: "pd.Series[float]") -> "pd.Series[float]":
     """The instances that are plain numbers, in order."""
-    keep = np.array([str(key).isdecimal() for key in values.index], dtype=bool)
-    numbers = pd.Index([int(key) for key in values.index[keep]], dtype=int)
-    return pd.Series(values.to_numpy()[keep], index=numbers, dtype=float).sort_index()
+    found = sorted((int(key), row) for row, key in enumerate(_keys(values)) if key.isdecimal())
+    numbers = pd.Index([number for number, _ in found], dtype=int)
+    return pd.Series(values.to_numpy()[[row for _, row in found]], index=numbers, dtype=float)
+
+
+def _keys(values: "pd.Series[float]") -> list[str]:
+    # Iterating over an index of Arrow strings is ten times slower than converting it at once.
+    return [str(key) for key in values.index.tolist()]
