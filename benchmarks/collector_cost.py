@@ -60,13 +60,24 @@ def per_sample(processes: list[subprocess.Popen], samples: int) -> list[float]:
 def beside_sadc(folder: Path, args: argparse.Namespace) -> None:
     sadc = next(filter(os.path.exists, SADC), None) or sys.exit("Install sysstat, for sadc.")
     with (
+        running(*args.load) if args.load else contextlib.nullcontext(),
         running(*RECORD, folder / "run") as recorder,
         running(sadc, "-S", "XALL", 1, 9999, folder / "sa") as peer,
     ):
         ours, theirs = per_sample([recorder, peer], args.seconds)
         peak = memory_mib(recorder.pid, "VmHWM")
-    print(f"CPU per sample: {ours:.2f} ms, sadc {theirs:.2f} ms: {ours / theirs:.2f}x (at most 1)")
-    print(f"Peak memory: {peak:.1f} MiB (at most 25)")
+    print(
+        f"CPU per sample, {'under load' if args.load else 'idle'}: {ours:.2f} ms, sadc "
+        f"{theirs:.2f} ms: {ours / theirs:.2f}x (at most 1); {peak:.1f} MiB (at most 25)"
+    )
+
+
+def beside_sadc_under_load(_: Path, args: argparse.Namespace) -> None:
+    """The same, in the lab's namespace, while iperf3 sends 2 Gbit/s."""
+    again = [sys.executable, __file__, "sadc", "--seconds", str(args.seconds), "--load"]
+    environment = {**os.environ, "LAB_SECONDS": str(args.seconds + 10)}
+    command = [ROOT / "lab/scenario.sh", "paced", "fixed", "--", *again]
+    subprocess.run(command, env=environment, check=True)
 
 
 def connections(folder: Path, args: argparse.Namespace) -> None:
@@ -113,7 +124,9 @@ def wait_for_load(folder: Path, _: argparse.Namespace) -> None:
     load = (*RECORD, folder / "run", "--", "date", "+%s.%N")
     pairs = [(seconds_until_printed(*load), seconds_until_printed(*pandas)) for _ in range(5)]
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    print(f"Wait for the load: {ours:.3f} s, pandas {theirs:.3f} s: {ours / theirs:.2f}x (at most 1)")
+    print(
+        f"Wait for the load: {ours:.3f} s, pandas {theirs:.3f} s: {ours / theirs:.2f}x (at most 1)"
+    )
 
 
 def throughput(folder: Path, args: argparse.Namespace) -> None:
@@ -165,6 +178,7 @@ def large_host(folder: Path, args: argparse.Namespace) -> None:
     """CPUs, rings and interrupts are files in a made-up tree. The 20,000 threads are real."""
     with real_threads(processes=200, each=100, busy=16) as pids:
         from simulated_capture import made_up_host
+
         from support.recordings import Script, record_made_up
 
         host = made_up_host(str(folder / "host"), 256, busy_threads=160)
@@ -185,7 +199,9 @@ def large_host(folder: Path, args: argparse.Namespace) -> None:
                 self.began = time.process_time()
 
         settling, seconds = 8, args.seconds
-        path = record_made_up(folder / "run", host, settling + seconds + 1, script=RealTime(host, ()))
+        path = record_made_up(
+            folder / "run", host, settling + seconds + 1, script=RealTime(host, ())
+        )
     print(
         f"256 CPUs, 256 rings, 2,000 interrupts, 20,000 threads: "
         f"{statistics.mean(costs[settling:]):.2%} of a CPU (under 2%), after "
@@ -196,6 +212,7 @@ def large_host(folder: Path, args: argparse.Namespace) -> None:
 
 MEASURES = {
     "sadc": beside_sadc,
+    "sadc-loaded": beside_sadc_under_load,
     "start": wait_for_load,
     "connections": connections,
     "large-host": large_host,
@@ -210,6 +227,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=32, help="of each CPU measurement")
     parser.add_argument("--samples", type=int, default=100_000, help="for memory")
     parser.add_argument("--pairs", type=int, default=6, help="of runs, for throughput; needs root")
+    parser.add_argument("--load", nargs=argparse.REMAINDER, help="a command to run meanwhile")
     args = parser.parse_args()
     for name in args.measures or MEASURES:
         if name not in MEASURES:

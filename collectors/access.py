@@ -19,7 +19,7 @@ def note_restrictions(host: Host, journal: Journal) -> None:
         )
     if not sees_all_processes(host):
         journal.not_measured(
-            "kernel threads, and processes that are hidden from narrows",
+            "Kernel threads, and processes that are hidden from narrows",
             "this is a container, or /proc is mounted with hidepid",
             "Run narrows as root on the host itself, or give the container --pid=host.",
         )

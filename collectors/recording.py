@@ -185,7 +185,7 @@ class Recording:
                 step(backend)(self._journal)
             except Exception as error:  # the rest of the run is worth more than one back end
                 why = f"their back end failed ({type(error).__name__}: {error})"
-                self._journal.not_measured("some hardware counters", why, "Run `narrows doctor`.")
+                self._journal.not_measured("Some hardware counters", why, "Run `narrows doctor`.")
 
     def _children(self) -> list[int]:
         return [pid for backend in self._backends for pid in backend.pids()]

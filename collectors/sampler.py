@@ -94,13 +94,24 @@ class Sampler:
     def __init__(self, host: Host, journal: Journal, interval: float) -> None:
         cgroups = Cgroups(host, journal)
         self.threads = Threads(host, journal, cgroups)
-        kinds = (
-            *(proc_files.Interfaces, Processors, Scheduler, proc_files.Softirqs),
-            *(proc_files.Softnet, proc_files.Protocols, proc_files.Disks, proc_files.Pressure),
-            *(proc_files.NumaNodes, DriverCounters, QueueCounters, Qdiscs, TcpSockets, UdpSockets),
+        interfaces = proc_files.Interfaces(host, journal)
+        protocols = proc_files.Protocols(host, journal)
+        plain = (
+            *(Processors, Scheduler, proc_files.Softirqs, proc_files.Softnet, proc_files.Disks),
+            *(proc_files.Pressure, proc_files.NumaNodes),
         )
-        # Cgroups come last, since the threads say which of them matter.
-        self.sources = [*(kind(host, journal) for kind in kinds), self.threads, cgroups]
+        self.sources: list[Source] = [
+            interfaces,
+            protocols,
+            *(kind(host, journal) for kind in plain),
+            DriverCounters(host, journal, interfaces),
+            QueueCounters(host, journal, interfaces),
+            Qdiscs(host, journal),
+            TcpSockets(host, journal, protocols),
+            UdpSockets(host, journal, protocols),
+            self.threads,
+            cgroups,  # last, since the threads say which of them matter
+        ]
         self.missed: dict[str, int] = {}  # samples, by source
         self._journal = journal
         self._slow_seconds = _SLOW_SHARE * interval

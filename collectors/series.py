@@ -76,7 +76,7 @@ class Series(Generic[Raw]):
                     raise ValueError("the rows are ragged")
             except (ValueError, LookupError, struct.error):
                 why = "the kernel wrote them in a form that narrows does not know"
-                journal.not_measured(f"some {self.stream} counters", why, "Upgrade narrows.")
+                journal.not_measured(f"Some {self.stream} counters", why, "Upgrade narrows.")
                 continue
             self._take(journal, tick, read_at, reading)
             self._raw, self._last, self._last_at = raw, reading, read_at

@@ -117,7 +117,7 @@ def _hash(ethtool: Ethtool, nic: str) -> dict[str, Any]:
             bits = sum(ethtool.words(nic, _GET_HASH_FIELDS, 3, flow_type)[1:])  # one 64-bit word
             letters = enumerate(_HASH_LETTERS, start=1)
             fields[name] = "".join(letter for bit, letter in letters if bits >> bit & 1)
-    return {"rss_fields": fields}
+    return {"rss_fields": {name: letters for name, letters in fields.items() if letters}}
 
 
 def _fastest(ethtool: Ethtool, nic: str) -> dict[str, Any]:

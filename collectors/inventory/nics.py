@@ -122,8 +122,11 @@ def _pollers(host: Host, nic: str, facts: dict[str, Any]) -> dict[str, Any]:
 
 
 def _threads_by_name(host: Host, nic: str, rings: int) -> dict[int, int]:
-    """Drivers add their pollers in ring order, so this holds if each ring has exactly one."""
-    pattern = re.compile(rf"napi/{re.escape(nic)}-\d+")
-    pids = host.numbered("/proc")
-    found = [pid for pid in pids if pattern.fullmatch(host.text(f"/proc/{pid}/comm") or "")]
-    return dict(enumerate(found)) if len(found) == rings else {}
+    """Pollers get their ids in ring order, so this holds if each ring has exactly one."""
+    pattern = re.compile(rf"napi/{re.escape(nic)}-(\d+)")
+    names = {pid: host.text(f"/proc/{pid}/comm") or "" for pid in host.numbered("/proc")}
+    matches = {pid: match for pid in names if (match := pattern.fullmatch(names[pid]))}
+    by_id = {int(match[1]): pid for pid, match in matches.items()}
+    if not len(by_id) == len(matches) == rings:
+        return {}
+    return {ring: by_id[number] for ring, number in enumerate(sorted(by_id))}

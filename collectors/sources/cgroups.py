@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_CHECKS = 1.0  # of one cgroup's quota, which many threads may s
 
 
 class Cgroups(Source):
-    what = "cgroup throttling"
+    what = "Cgroup throttling"
     cure = "Mount /sys/fs/cgroup. `ip netns exec` hides it: use `nsenter --net=...` instead."
 
     def __init__(self, host: Host, journal: Journal) -> None:

@@ -103,7 +103,7 @@ class InterruptCells:
             cpus = [int(name[len("CPU") :]) for name in head.split()]
         except (OSError, ValueError):
             why = f"neither {_FOLDER} nor /proc/interrupts can be read"
-            self._journal.not_measured("interrupts by CPU", why, "Run narrows on the host itself.")
+            self._journal.not_measured("Interrupts by CPU", why, "Run narrows on the host itself.")
             return []
         wanted, found = {b"%d" % irq for irq in irqs}, []
         for line in lines:

@@ -16,6 +16,14 @@ def table(keys: Sequence[object], fields: Sequence[str], words: Sequence[bytes])
     return Reading(keys, fields, pack_cells(list(map(int, words))))
 
 
+def sockets_in_use(host: Host, name: str, protocol: bytes) -> int:
+    """In this namespace, by /proc/net/sockstat or sockstat6."""
+    try:
+        return int(host.reread(f"/proc/net/{name}").partition(protocol)[2].split(None, 3)[2])
+    except (OSError, IndexError, ValueError):
+        return 0
+
+
 class ProcFiles(Source):
     stream = ""
     paths: Sequence[str] = ()
@@ -24,9 +32,17 @@ class ProcFiles(Source):
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
         self.series = [Series(self.stream, self.parse, self.levels)]
+        self._latest: tuple[float, list[bytes]] = (-1.0, [])
 
     def sample(self, tick: float) -> None:
-        self.series[0].add(tick, *self.timed(self._read))
+        read_at, files = self.timed(self._read)
+        self.series[0].add(tick, read_at, files)
+        self._latest = (tick, files)
+
+    def files_at(self, tick: float) -> list[bytes]:
+        """What this sample read, so that a costlier source can see if it has anything new."""
+        latest, files = self._latest
+        return files if latest == tick else []
 
     def parse(self, files: list[bytes]) -> Reading:
         raise NotImplementedError
@@ -36,7 +52,7 @@ class ProcFiles(Source):
 
 
 class Softirqs(ProcFiles):
-    what, stream, paths = "softirqs", "softirqs", ("/proc/softirqs",)
+    what, stream, paths = "Softirqs", "softirqs", ("/proc/softirqs",)
 
     def parse(self, files: list[bytes]) -> Reading:
         head, _, body = files[0].partition(b"\n")
@@ -52,7 +68,7 @@ def _cpu_numbers(head: bytes) -> list[str]:
 
 
 class Softnet(ProcFiles):
-    what, stream, paths = "softnet backlog", "softnet", ("/proc/net/softnet_stat",)
+    what, stream, paths = "Softnet backlog", "softnet", ("/proc/net/softnet_stat",)
     _CPU_COLUMN = 12  # since Linux 5.10
 
     def parse(self, files: list[bytes]) -> Reading:
@@ -67,7 +83,7 @@ class Softnet(ProcFiles):
 
 
 class Interfaces(ProcFiles):
-    what, stream, paths = "interface traffic", "nics", ("/proc/net/dev",)
+    what, stream, paths = "Interface traffic", "nics", ("/proc/net/dev",)
     _FIELDS = (
         *("rx_bytes", "rx_packets", "rx_errors", "rx_drops", "rx_fifo", "rx_frame"),
         *("rx_compressed", "rx_multicast", "tx_bytes", "tx_packets", "tx_errors", "tx_drops"),
@@ -77,6 +93,11 @@ class Interfaces(ProcFiles):
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
         self._names: set[bytes] = set()
+
+    def lines_at(self, tick: float) -> dict[str, bytes]:
+        """Each interface's counters, as text."""
+        lines = (line.partition(b":") for data in self.files_at(tick) for line in data.splitlines())
+        return {name.strip().decode(errors="replace"): rest for name, _, rest in lines if rest}
 
     def parse(self, files: list[bytes]) -> Reading:
         words = files[0].split(b"\n", 2)[2].replace(b":", b" ").split()
@@ -91,14 +112,32 @@ class Interfaces(ProcFiles):
 class Protocols(ProcFiles):
     what, stream = "TCP and UDP counters", "protocols"
     levels = ("Tcp.CurrEstab",)
+    _IPV6 = "/proc/net/snmp6"
     _GROUPS = (b"Ip:", b"Tcp:", b"Udp:", b"TcpExt:")
 
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
-        optional = ("/proc/net/netstat", "/proc/net/snmp6")
+        optional = ("/proc/net/netstat", self._IPV6)
         self.paths = ("/proc/net/snmp", *filter(host.exists, optional))
         self._heads: list[bytes] = []
         self._names: list[str] = []
+
+    def connections_at(self, tick: float) -> list[bytes] | None:
+        """TCP's counts of opens, failures, resets and connections, as text."""
+        files = self.files_at(tick)
+        return files[0].rpartition(b"\nTcp:")[2].split(None, 9)[4:9] if files else None
+
+    def datagrams_at(self, tick: float) -> list[bytes] | None:
+        """UDP's counters, as text."""
+        files = self.files_at(tick)
+        return [data.partition(b"\nUdp")[2] for data in files] if files else None
+
+    def _read(self) -> list[bytes]:
+        """Summing snmp6 over the CPUs is costly, and only its UDP part is used."""
+        files, paths = self._latest[1], self.paths
+        if files and paths[-1] == self._IPV6 and not sockets_in_use(self.host, "sockstat6", b"UDP"):
+            return [*map(self.host.reread, paths[:-1]), files[-1]]
+        return super()._read()
 
     def parse(self, files: list[bytes]) -> Reading:
         heads: list[bytes] = []
@@ -121,7 +160,7 @@ class Protocols(ProcFiles):
 
 
 class Pressure(ProcFiles):
-    what, stream = "pressure stalls", "pressure"
+    what, stream = "Pressure stalls", "pressure"
     cure = "Boot Linux 4.20 or later with psi=1."
     _RESOURCES = ("cpu", "io", "memory")
     paths = tuple(f"/proc/pressure/{resource}" for resource in _RESOURCES)
@@ -136,7 +175,7 @@ class Pressure(ProcFiles):
 
 
 class Disks(ProcFiles):
-    what, stream, paths = "block devices", "disks", ("/proc/diskstats",)
+    what, stream, paths = "Block devices", "disks", ("/proc/diskstats",)
     levels = ("in_flight",)
     _FIELDS = (
         *("reads", "reads_merged", "read_sectors", "read_ms"),

@@ -16,7 +16,7 @@ _STATES = ("user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"
 
 
 class Processors(Source):
-    what = "time per CPU and interrupts"
+    what = "Time per CPU and interrupts"
 
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
@@ -56,7 +56,7 @@ def _system(raw: tuple[bytes, bytes]) -> Reading:
 class Scheduler(ProcFiles):
     """/proc/stat samples at the timer tick, and a paced load can fall in step with that tick."""
 
-    what, stream = "a cross-check of CPU time", "scheduled"
+    what, stream = "A cross-check of CPU time", "scheduled"
     cure = "Run as root, on a kernel with NO_HZ idle or CONFIG_SCHEDSTATS."
     _SCHEDSTAT = "/proc/schedstat"
     _RUN_TIME_COLUMN = 7

@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_LOOKS = 5.0  # while there is no qdisc at all
 
 
 class Qdiscs(Source):
-    what = "qdiscs"
+    what = "Qdiscs"
     cure = "Allow netlink sockets in this container, or run narrows on the host itself."
     may_block = True
 

@@ -13,6 +13,7 @@ from narrows.collectors.kernel.ethtool import STATISTICS
 from narrows.collectors.kernel.netdev import Netdev, queue_counters
 from narrows.collectors.series import Reading, Series, pack_cells, parsed
 from narrows.collectors.source import Source
+from narrows.collectors.sources.proc_files import Interfaces
 from narrows.model.capture.rows import CELL_BYTES
 
 _SECONDS_BETWEEN_LISTINGS = 15.0  # to notice a new interface; a lost one is noticed at once
@@ -22,17 +23,25 @@ class DriverCounters(Source):
     what = "NIC driver counters (ethtool -S)"
     may_block = True
 
-    def __init__(self, host: Host, journal: Journal) -> None:
+    def __init__(self, host: Host, journal: Journal, interfaces: Interfaces) -> None:
         super().__init__(host, journal)
+        self._interfaces = interfaces
         self._names: dict[str, list[str]] = {}  # empty for a NIC that has no counters
         self._series: dict[str, Series[Reading]] = {}
+        self._last: dict[str, tuple[bytes, Reading]] = {}  # with the link's counters of the time
         self._list_at = 0.0
 
     def sample(self, tick: float) -> None:
         if tick >= self._list_at:
             self._list(tick)
+        lines = self._interfaces.lines_at(tick)
         for nic, names in self._names.items():
             if not names:
+                continue
+            # A read can cost a round trip to the firmware, so one that carried nothing is spared.
+            line, last = self._last.get(nic, (b"", None))
+            if last and lines.get(nic) == line:
+                self._series[nic].add(tick, self.journal.now(), last)
                 continue
             try:
                 read_at, cells = self.timed(self.host.ethtool.statistics, nic)
@@ -43,7 +52,8 @@ class DriverCounters(Source):
                     self._list_at = tick
                 continue
             if len(cells) == len(names) * CELL_BYTES:
-                self._series[nic].add(tick, read_at, Reading((nic,), names, cells))
+                self._last[nic] = (lines.get(nic, b""), Reading((nic,), names, cells))
+                self._series[nic].add(tick, read_at, self._last[nic][1])
 
     def coverage(self) -> str | None:
         nics = [nic for nic, names in self._names.items() if names]
@@ -51,7 +61,7 @@ class DriverCounters(Source):
 
     def _list(self, tick: float) -> None:
         self._list_at = tick + _SECONDS_BETWEEN_LISTINGS
-        known, self._names = self._names, {}
+        known, self._names, self._last = self._names, {}, {}
         for nic in main_nics(self.host):
             if self.host.text(f"/sys/class/net/{nic}/operstate") == "down" and nic not in known:
                 continue
@@ -73,18 +83,24 @@ class QueueCounters(Source):
     what = "NIC queue counters (netdev netlink)"
     may_block = True
 
-    def __init__(self, host: Host, journal: Journal) -> None:
+    def __init__(self, host: Host, journal: Journal, interfaces: Interfaces) -> None:
         super().__init__(host, journal)
+        self._interfaces = interfaces
         self._netdev = Netdev()
         self._try_at = 0.0
+        self._last: tuple[dict[str, bytes], list[bytes]] = ({}, [])
         self.series = [Series("queues", _queues)]
 
     def sample(self, tick: float) -> None:
         if tick < self._try_at:
             return
-        messages: list[bytes] = []
-        with contextlib.suppress(OSError):
-            read_at, messages = self.timed(self._netdev.statistics)
+        lines = self._interfaces.lines_at(tick)
+        lines.pop("lo", None)
+        read_at, messages = self.journal.now(), self._last[1] if lines == self._last[0] else []
+        if not (lines and messages):
+            with contextlib.suppress(OSError):
+                read_at, messages = self.timed(self._netdev.statistics)
+        self._last = (lines, messages)
         if messages:
             self.series[0].add(tick, read_at, messages)
         else:

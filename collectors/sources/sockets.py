@@ -16,6 +16,7 @@ from narrows.collectors.journal import Journal
 from narrows.collectors.kernel import socket_diagnosis as diagnosis
 from narrows.collectors.series import Reading, Series, pack_cells
 from narrows.collectors.source import Budget, Source
+from narrows.collectors.sources.proc_files import Protocols, sockets_in_use
 
 # Flows that share a limit look alike, so a sample of the busiest stands for the rest.
 _MOST_WATCHED = 32
@@ -28,8 +29,10 @@ Raw = tuple[list[bytes], list[int]]  # the messages, and the sockets born since 
 class _Sockets(Source):
     protocol = ""
 
-    def __init__(self, host: Host, journal: Journal) -> None:
+    def __init__(self, host: Host, journal: Journal, protocols: Protocols) -> None:
         super().__init__(host, journal)
+        self._protocols = protocols
+        self._activity: list[bytes] | None = None  # by the protocol's counters, at the last listing
         self._kernel = diagnosis.SocketDiagnosis()
         self._budget = Budget(share=0.0005, burst_seconds=0.1)
         self._totals: dict[int, int] | None = None  # by cookie, at the last listing
@@ -56,19 +59,20 @@ class TcpSockets(_Sockets):
     what, protocol = "TCP windows, buffers and round-trip times", "tcp"
     cure = "Run `modprobe tcp_diag`, and allow netlink sockets if this is a container."
 
-    def __init__(self, host: Host, journal: Journal) -> None:
-        super().__init__(host, journal)
+    def __init__(self, host: Host, journal: Journal, protocols: Protocols) -> None:
+        super().__init__(host, journal, protocols)
         self._questions: dict[int, bytes] = {}
-        self._in_use: list[bytes] = []
         self._list_at = 0.0
 
     def sample(self, tick: float) -> None:
-        in_use = [_in_use(self.host, name) for name in ("sockstat", "sockstat6")]
+        activity = self._protocols.connections_at(tick)
         born: list[int] = []
-        if (in_use != self._in_use or tick >= self._list_at) and self._budget.allows(tick):
+        if (activity != self._activity or tick >= self._list_at) and self._budget.allows(tick):
             with self._budget:
                 born = self._choose(tick)
-            self._in_use = in_use
+            self._activity = activity
+        elif activity == self._activity:  # the last listing still names every connection
+            self._listed_at = tick
         read_at, messages = self.timed(self._kernel.again, list(self._questions.values()))
         if len(messages) < len(self._questions):
             living = set(map(diagnosis.cookie, messages))
@@ -100,16 +104,24 @@ class TcpSockets(_Sockets):
 
 
 class UdpSockets(_Sockets):
-    what, protocol = "drops at UDP sockets", "udp"
+    what, protocol = "Drops at UDP sockets", "udp"
     cure = "Run `modprobe udp_diag`, and allow netlink sockets if this is a container."
 
-    def __init__(self, host: Host, journal: Journal) -> None:
-        super().__init__(host, journal)
+    def __init__(self, host: Host, journal: Journal, protocols: Protocols) -> None:
+        super().__init__(host, journal, protocols)
         self._watched: list[int] = []
+        self._messages: list[bytes] = []
 
     def sample(self, tick: float) -> None:
-        if not self._budget.allows(tick):
-            return
+        activity = self._protocols.datagrams_at(tick)
+        if activity and activity == self._activity:  # no datagram came or went
+            self._last_tick = self._listed_at = tick
+            self.series[0].add(tick, self.journal.now(), (self._messages, []))
+        elif self._budget.allows(tick):
+            self._activity = activity
+            self._choose(tick)
+
+    def _choose(self, tick: float) -> None:
         with self._budget:
             read_at, listed = self.timed(self._list)
             before = self._totals or {}
@@ -123,25 +135,16 @@ class UdpSockets(_Sockets):
         born = self._introduce({key: listed[key] for key in chosen if key not in self._watched})
         self._watched, self._totals = chosen, totals
         self._last_tick = self._listed_at = tick
-        self.series[0].add(tick, read_at, ([listed[key] for key in chosen], born))
+        self._messages = [listed[key] for key in chosen]
+        self.series[0].add(tick, read_at, (self._messages, born))
 
     def _list(self) -> dict[int, bytes]:
         found = {}
         for family, name in ((socket.AF_INET, "sockstat"), (socket.AF_INET6, "sockstat6")):
-            if _in_use(self.host, name, b"UDP") not in (b"", b"0"):
+            if sockets_in_use(self.host, name, b"UDP"):
                 for message in islice(self._kernel.all_udp(family), _MOST_LISTED):
                     found[diagnosis.cookie(message)] = message
         return found
-
-
-def _in_use(host: Host, name: str, protocol: bytes = b"TCP") -> bytes:
-    """How many sockets the namespace has, as text. Empty if that is not known."""
-    try:
-        data = host.reread(f"/proc/net/{name}")
-    except OSError:
-        return b""
-    words = data.partition(protocol)[2].split(None, 3)
-    return words[2] if len(words) > 2 else b""
 
 
 def _parse(raw: Raw) -> Reading:

@@ -12,15 +12,16 @@ from narrows.collectors.journal import Journal
 from narrows.collectors.kernel import tasks
 from narrows.collectors.sources.cgroups import Cgroups
 
-# A thread is described again once it has had time to connect and to pin itself, then seldom.
-_SETTLING_SECONDS, _SECONDS_BETWEEN_DESCRIPTIONS = 1.5, 120.0
+# A new thread may yet connect, pin itself or change cgroup. The wait doubles with each look.
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.5, 120.0
 _MOST_REMEMBERED = 2048
 _MOST_ANCESTORS = 64
 
 
 class _Described(NamedTuple):
     facts: dict[str, Any]
-    again_at: float
+    at: float
+    wait: float
 
 
 class ThreadFacts:
@@ -41,7 +42,7 @@ class ThreadFacts:
         changed = {}
         for pid, tid in threads:
             before = self._described.get((pid, tid))
-            if before and tick < before.again_at:
+            if before and tick < before.at + before.wait:
                 continue
             task = tasks.read_task(self._host, pid, tid)
             if task is None or (task.exited and before):
@@ -55,8 +56,9 @@ class ThreadFacts:
                 "affinity": "" if self._host.root else _affinity(tid),
                 "cgroup": None if task.kernel else self._cgroups.adopt(pid, tid),
             }
-            wait = _SECONDS_BETWEEN_DESCRIPTIONS if before or task.kernel else _SETTLING_SECONDS
-            self._described[pid, tid] = _Described(facts, tick + wait)
+            wait = 2 * before.wait if before else _FIRST_WAIT_SECONDS
+            wait = _LONGEST_WAIT_SECONDS if task.kernel else min(wait, _LONGEST_WAIT_SECONDS)
+            self._described[pid, tid] = _Described(facts, tick, wait)
             if not before or facts != before.facts:
                 changed[tid] = facts
         if changed:

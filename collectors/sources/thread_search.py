@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -114,7 +115,9 @@ class ThreadSearch:
         self._newest_pid = int(self._host.reread("/proc/loadavg").rpartition(b" ")[2])
         few = 0 <= self._newest_pid - before < len(known)
         if few and now - self._listed_at < _MOST_SECONDS_BETWEEN_LISTINGS:
-            return [*known, *range(max(before - _IDS_TRIED_AGAIN, 1), self._newest_pid + 1)]
+            new = range(max(before - _IDS_TRIED_AGAIN, 1), self._newest_pid + 1)
+            own = threading.get_native_id()  # the one thread whose id passes for a process's
+            return [*known, *(pid for pid in new if pid != own)]
         pids = list(map(int, filter(str.isdecimal, os.listdir(self._host.root + "/proc"))))
         self._listed_at = now
         for pid in self._threads.keys() - pids:

@@ -31,7 +31,7 @@ class _Watched:
 
 
 class Threads(Source):
-    what = "the busiest threads"
+    what = "The busiest threads"
 
     def __init__(self, host: Host, journal: Journal, cgroups: Cgroups) -> None:
         super().__init__(host, journal)
@@ -46,7 +46,7 @@ class Threads(Source):
         if not self._search.has_schedstat:
             self._fields.remove("wait_ns")
             why = "the kernel has no /proc/PID/schedstat"
-            journal.not_measured("run-queue wait", why, "Use a kernel with CONFIG_SCHED_INFO.")
+            journal.not_measured("Run-queue wait", why, "Use a kernel with CONFIG_SCHED_INFO.")
         self.series = [Series("threads", self._parse, levels=("last_cpu",))]
 
     def sample(self, tick: float) -> None:

@@ -39,11 +39,12 @@ def run_from(reader: CaptureReader, records: Iterable[Record]) -> Run:
             run.started += builder.notes.introduction.clock_offset
     first, *first.peers = runs
     for peer in first.peers:
-        _align(peer, first.started)
+        align_peer(peer, first.started)
     return first
 
 
-def _align(peer: Run, started: float | None) -> None:
+def align_peer(peer: Run, started: float | None) -> None:
+    """Move a run onto the timeline whose second 0 is the Unix time `started`."""
     if peer.started is None or started is None:
         for table in peer.tables.values():
             table.aligned = False

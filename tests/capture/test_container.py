@@ -37,7 +37,9 @@ def whole(tmp_path_factory):
 
 def read(data, step=None):
     reader, step = CaptureReader("run"), step or len(data) or 1
-    found = [r for start in range(0, len(data), step) for r in reader.feed(data[start : start + step])]
+    found = [
+        r for start in range(0, len(data), step) for r in reader.feed(data[start : start + step])
+    ]
     return reader, [*found, *reader.finish()]
 
 

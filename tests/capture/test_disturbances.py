@@ -136,7 +136,7 @@ def test_a_step_of_the_wall_clock(disturbed, step):
 def test_a_paused_recorder(disturbed):
     run = disturbed({3: lambda script: script.pass_time(4)})
     assert run.tables["nic.rx_bytes"].seconds.round().tolist() == [1, 1, 5, 1, 1, 1, 1, 1]
-    assert warned(run, "paused for 4.0 s")
+    assert warned(run, "paused or starved for 4.0 s")
     assert warned(run, "4 were skipped")
 
 
@@ -166,7 +166,7 @@ def test_a_source_that_is_missing_is_listed_with_its_cure(tmp_path, host):
     (tmp_path / "host/proc/pressure/io").unlink()
     run = read_capture(record_made_up(tmp_path / "run", host, 3))
     ((what, how),) = [(lack.what, lack.how) for lack in run.not_measured]
-    assert what == "pressure stalls"
+    assert what == "Pressure stalls"
     assert "psi=1" in how
     assert "pressure.cpu" not in run.tables
     assert len(run.frame("cpu.user")) == 3
@@ -175,5 +175,5 @@ def test_a_source_that_is_missing_is_listed_with_its_cure(tmp_path, host):
 def test_a_file_in_an_unknown_form_costs_only_its_own_series(tmp_path, host):
     host.put("/proc/net/snmp", "Tcp: CurrEstab\nTcp: many")
     run = read_capture(record_made_up(tmp_path / "run", host, 3))
-    assert [lack.what for lack in run.not_measured] == ["some protocols counters"]
+    assert [lack.what for lack in run.not_measured] == ["Some protocols counters"]
     assert len(run.frame("cpu.user")) == 3

@@ -125,7 +125,11 @@ def test_other_hosts_are_put_on_the_first_ones_timeline(capture, tmp_path):
     introduction = host_record(1, "client", 2.5, "client dropped out.")
     run = read_capture(write_records(tmp_path / "run", [introduction, *records, *peer]))
     (client,) = run.peers
-    assert (client.host, client.started, client.warnings) == ("client", STARTED, ["client dropped out."])
+    assert (client.host, client.started, client.warnings) == (
+        "client",
+        STARTED,
+        ["client dropped out."],
+    )
     assert tuple(client.span) == pytest.approx((2.5, 10.5))
     assert tuple(run.span) == pytest.approx((0, 16), abs=1e-6)
 
@@ -141,7 +145,23 @@ def test_a_follower_keeps_only_the_last_seconds(capture):
 
 
 ODD_VALUES = st.sampled_from(
-    [None, True, -1, 0, 2**70, 1e308, 1e-320, float("nan"), "", "x/y", "\ud800", "0-99999999", [], [[]], {}]
+    [
+        None,
+        True,
+        -1,
+        0,
+        2**70,
+        1e308,
+        1e-320,
+        float("nan"),
+        "",
+        "x/y",
+        "\ud800",
+        "0-99999999",
+        [],
+        [[]],
+        {},
+    ]
 )
 
 
@@ -158,12 +178,17 @@ def spoil(value, draw):
 def test_records_with_sound_checksums_and_wrong_content_never_crash(capture, data):
     records = [record for record in records_of(capture) if record.at < 5 or record.at > 15.5]
     records = list(dict.fromkeys(records))
-    for place in data.draw(st.lists(st.integers(0, len(records) - 1), min_size=1, max_size=8, unique=True)):
+    for place in data.draw(
+        st.lists(st.integers(0, len(records) - 1), min_size=1, max_size=8, unique=True)
+    ):
         record = records[place]
         if record.kind == JSON:
             content = json.dumps(spoil(record.value(), data.draw)).encode()
         else:
-            start, junk = data.draw(st.integers(0, 90)), data.draw(st.binary(min_size=1, max_size=8))
+            start, junk = (
+                data.draw(st.integers(0, 90)),
+                data.draw(st.binary(min_size=1, max_size=8)),
+            )
             content = record.data[:start] + junk + record.data[start + len(junk) :]
         records[place] = record._replace(data=content)
     with contextlib.suppress(InputError):

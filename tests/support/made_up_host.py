@@ -10,13 +10,29 @@ from narrows.collectors.host import Host
 
 LINE_RATE = 100e9
 FRAME_BYTES = 1514
-SOFTIRQS = {"HI": 0, "TIMER": 250, "NET_TX": 40, "NET_RX": 9000, "BLOCK": 0, "SCHED": 600, "RCU": 300}
+SOFTIRQS = {
+    "HI": 0,
+    "TIMER": 250,
+    "NET_TX": 40,
+    "NET_RX": 9000,
+    "BLOCK": 0,
+    "SCHED": 600,
+    "RCU": 300,
+}
 # For each ring, and each packet received: mlx5's own names, with a share that never moves.
 RING_COUNTERS = {
-    **{"rx{}_packets": 1, "rx{}_bytes": FRAME_BYTES, "tx{}_packets": 0.1, "tx{}_bytes": 6.6},
-    **{"rx{}_csum_complete": 1, "rx{}_cache_reuse": 0.5, "tx{}_csum_partial": 0.1},
-    **{"tx{}_cqes": 0.1, "tx{}_xmit_more": 0.01, "ch{}_events": 0.1, "ch{}_poll": 0.1},
-    **{"ch{}_arm": 0.1},
+    "rx{}_packets": 1,
+    "rx{}_bytes": FRAME_BYTES,
+    "tx{}_packets": 0.1,
+    "tx{}_bytes": 6.6,
+    "rx{}_csum_complete": 1,
+    "rx{}_cache_reuse": 0.5,
+    "tx{}_csum_partial": 0.1,
+    "tx{}_cqes": 0.1,
+    "tx{}_xmit_more": 0.01,
+    "ch{}_events": 0.1,
+    "ch{}_poll": 0.1,
+    "ch{}_arm": 0.1,
     **{f"rx{{}}_{name}": 0 for name in ("csum_none", "xdp_drop", "lro_packets", "wqe_err")},
     **{f"rx{{}}_{name}": 0 for name in ("buff_alloc_err", "congst_umr", "arfs_err", "recover")},
     **{f"tx{{}}_{name}": 0 for name in ("tso_packets", "stopped", "wake", "dropped", "cqe_err")},

@@ -50,7 +50,9 @@ def record_made_up(path, host, seconds, events=(), script=None, **options):
         mock.patch.object(recording, "_SECONDS_FOR_SLOW_SOURCES", 30),
         CaptureWriter(create_private(path, force=True), "simulated", NOTE) as writer,
     ):
-        run = recording.Recording(Options(path, duration=seconds, **options), host, writer, [], script)
+        run = recording.Recording(
+            Options(path, duration=seconds, **options), host, writer, [], script
+        )
         script.sampler = run._sampler
         for source in script.sampler.sources:
             if isinstance(source, _LIVE_SOURCES):
