@@ -126,10 +126,6 @@ class Case:
     def cpu(self, number: int) -> Cpu:
         return self.inventory.cpus.get(number) or Cpu()
 
-    def cpu_share(self, number: int, *states: str) -> float:
-        frame = self.view.cpus
-        return float(frame[list(states)].sum(axis=1).get(number, 0.0))
-
     def node_of(self, nic: str) -> int | None:
         port = self.view.nic(nic)
         device = self.inventory.pci.get(port.pci or "")
@@ -150,7 +146,8 @@ class Case:
         return list(first.values())
 
     def spare(self, cpus: Iterable[int]) -> list[int]:
-        return [cpu for cpu in cpus if self.cpu_share(cpu, "busy", "steal") < SPARE_CPU]
+        occupied = (self.view.cpus["busy"] + self.view.cpus["steal"]).to_dict()
+        return [cpu for cpu in cpus if occupied.get(cpu, 0.0) < SPARE_CPU]
 
     def thread(self, key: str) -> Thread:
         return self.inventory.threads.get(key) or Thread()

@@ -41,8 +41,10 @@ def kernel_share(case: Case) -> float:
 def full_frames(case: Case, nic: str, direction: Direction) -> float | None:
     """The mean packet size, if data goes this way in packets that the MTU cuts short."""
     size = case.packet_bytes(nic, direction)
-    mtu = case.view.nic(nic).mtu or USUAL_MTU
-    return size if size and size >= mtu / 2 and case.carries(nic, direction) else None
+    mtu = case.view.nic(nic).mtu
+    # A virtual link passes whole batches, and then there is nothing left to merge.
+    cut = size and (mtu or USUAL_MTU) / 2 <= size <= 1.1 * (mtu or JUMBO_MTU)
+    return size if cut and case.carries(nic, direction) else None
 
 
 def saving(share: Span) -> Span:
@@ -50,14 +52,17 @@ def saving(share: Span) -> Span:
     return Span(*(1 / (1 - part) if part < 1 else math.inf for part in share))
 
 
+def packets_are_dear(case: Case) -> bool:
+    whole = case.diagnosis.efficiency
+    seconds = (whole.busy_cpus or 0) * kernel_share(case)
+    return seconds > _DEAR_PACKET_SECONDS * (whole.packets_per_second or math.inf)
+
+
 def larger_packets(case: Case, now: float, then: Span, weight: Span) -> Span:
     """The relief when `now` bytes for each trip through the stack become `then`."""
     kernel = kernel_share(case)
     per_packet = [cost / (cost + now) for cost in weight]
-    whole = case.diagnosis.efficiency
-    if (whole.busy_cpus or 0) * kernel > _DEAR_PACKET_SECONDS * (
-        whole.packets_per_second or math.inf
-    ):
+    if packets_are_dear(case):
         per_packet[1] = 1.0
     pairs = zip(per_packet, then, strict=True)
     return saving(Span(*(kernel * part * max(1 - now / size, 0) for part, size in pairs)))

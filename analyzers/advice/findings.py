@@ -52,7 +52,12 @@ def remedies(view: View, diagnosis: Diagnosis, forecast: Forecast, limit: Limit)
     case = Case(view, diagnosis, limit, forecast.reach(limit))
     found = _apply([rule for rule in RULES if limit.kind in rule.limits], case)
     for proposal in found:
-        proposal.after = forecast.relieved(limit, proposal.fix.relief, proposal.fix.also)
+        fix = proposal.fix
+        proposal.after = (
+            forecast.delivering(limit, fix.relief)
+            if fix.ends_drops
+            else forecast.relieved(limit, fix.relief, fix.also)
+        )
     return sorted(found, key=lambda one: (-round(one.rank, 2), not (one.changes or one.fix.shell)))
 
 

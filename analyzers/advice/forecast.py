@@ -39,6 +39,8 @@ _MODELLED = Span(0.85, 1.0)
 # CPU cost is not linear: batches grow with load, and so do cache misses. The doubt grows with
 # the distance, so the headroom is raised to these powers.
 _CPU_POWERS = Span(0.8, 1.25)
+# Timers and wake-ups cost the same at any rate: up to this much of a CPU, or of a light load's use.
+_FIXED_CPU, _FIXED_OF_USE = 0.1, 2 / 3
 _LINK_KINDS: tuple[Kind, ...] = ("pcie", "line-rate")
 
 
@@ -64,14 +66,19 @@ class Limit:
         return f"{label} ({self.where})" if self.where else label
 
 
-def headroom(resource: Resource) -> Span | None:
+def headroom(resource: Resource, foreign_cpus: float) -> Span | None:
     """None for a resource whose use says nothing about another rate."""
     used = resource.utilization
     if not resource.scales or not used or not 0 < used < math.inf:
         return None
+    if resource.kind == "cpu" and resource.subject.cpus and not resource.subject.variant:
+        taken = min(foreign_cpus / len(resource.subject.cpus), 0.99 * min(used, 1.0))
+        used = (used - taken) / (1 - taken)
     times = max(1 / used, 1.0)
     if resource.kind in (*CPU_KINDS, "cpu-contention", "cpu-quota"):
-        return Span(times**_CPU_POWERS.low, times**_CPU_POWERS.high)
+        fixed = min(_FIXED_CPU, _FIXED_OF_USE * used)
+        best = max(times**_CPU_POWERS.high, (1 - fixed) / (used - fixed))
+        return Span(times**_CPU_POWERS.low, best)
     doubt = _MODELLED if resource.modelled else _DEVICE
     return Span(max(times * doubt.low, 1.0), times * doubt.high)
 
@@ -84,12 +91,18 @@ class Forecast:
     def of(cls, diagnosis: Diagnosis) -> "Forecast":
         verdict, rate = diagnosis.verdict, diagnosis.throughput
         limits = []
+        # Threads that are no part of the load take no more CPU when it grows.
+        foreign = sum(
+            each.used or 0.0
+            for each in diagnosis.resources
+            if each.kind == "thread" and not each.scales
+        )
         if verdict.kind not in ("none", "unknown"):
             limits.append(
                 Limit(verdict.kind, verdict.where, EXACT, verdict.subject, verdict.resource)
             )
         for resource in diagnosis.resources:
-            if resource is not verdict.resource and (room := headroom(resource)):
+            if resource is not verdict.resource and (room := headroom(resource, foreign)):
                 limits.append(
                     Limit(resource.kind, resource.where, room, resource.subject, resource)
                 )
@@ -141,6 +154,11 @@ class Forecast:
         """By how much `limit` must rise to be sure that something else fills first."""
         high = self.relieved(limit, REMOVED).gain.high
         return high / limit.headroom.low if math.isfinite(high) else None
+
+    def delivering(self, limit: Limit, relief: Span) -> "Forecast":
+        """After a fix that ends the drops at `limit`: what already arrives is then the bound."""
+        arriving = Limit("none", "", limit.headroom.times(relief))
+        return Forecast((*self.relieved(limit, REMOVED).limits, arriving))
 
     def relieved(self, limit: Limit, relief: Span, also: tuple[Kind, ...] = ()) -> "Forecast":
         """After a fix that multiplies the ceiling of `limit`, and of the kinds in `also`."""

@@ -18,6 +18,7 @@ class Fix:
     changes: list[Change] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what no command here can do
     relief: Span = UNKNOWN  # by how much the limit's ceiling rises
+    ends_drops: bool = False  # `relief` is what now arrives, and no ceiling remains
     also: tuple[Kind, ...] = ()  # other resources that it relieves as much
     saves: str | None = None  # the cost that it shrinks, where other fixes shrink the same one
     assumes: str = ""

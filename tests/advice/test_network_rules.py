@@ -168,7 +168,8 @@ def test_offloads_are_no_cure_for_small_messages_or_a_fixed_feature():
     small = advised("cpu", traffic(size=120), host(port=Nic(features=off)))
     fixed = advised("cpu", traffic(), host(port=Nic(features=off, fixed_features=list(off))))
     assert not {"gro", "mtu"} & set(ids(small))
-    assert "gro" not in ids(fixed)
+    batched = advised("cpu", traffic(size=50000), host(port=Nic(mtu=1500, features=off)))
+    assert "gro" not in ids(fixed) + ids(batched)
 
 
 def buffered(buffer, settings, variant="send-buffer"):

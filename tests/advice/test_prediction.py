@@ -119,3 +119,17 @@ def test_targets(text, value, unit):
 def test_bad_targets(text):
     with pytest.raises(UsageError, match="40Gbit/s"):
         parse_target(text)
+
+
+def test_another_process_takes_no_more_cpu_as_the_load_grows():
+    spinner = resource("thread", 1.0)
+    spinner.scales = False
+    cpus = resource("cpu", 0.6, cpus=(0, 1))
+    assert advised("loss", others=[cpus, spinner], offered=2e9).findings[0].gain == (1.8, 2.04)
+    assert advised("loss", others=[cpus], offered=2e9).findings[0].gain[1] < 1.9
+
+
+def test_once_drops_end_the_limit_is_what_arrives():
+    series = {"net.counter": {"Udp.RcvbufErrors": 500, "Udp.InDatagrams": 500}}
+    ladder = advised("socket-buffer", series, variant="udp-receive").ladder
+    assert ladder[-1].limit == "the offered load"

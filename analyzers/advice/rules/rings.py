@@ -49,6 +49,7 @@ def larger_ring(case: Case) -> Fix | None:
             f"The rings of {name} dropped {case.amount('nic.rx_ring_drops', drops, 'packets')}.",
             # TCP backs off at each loss, so its gain is not the share that was lost.
             relief=recovering(lost) if case.udp and 0 < lost < 1 else UNKNOWN,
+            ends_drops=True,
             assumes="The bursts fit the larger ring.",
             nics=(name,),
         )

@@ -166,6 +166,7 @@ def udp_buffer(case: Case) -> Fix | None:
         (f"UDP sockets dropped {percent(lost)} of the datagrams" if lost else "A socket overflowed")
         + (f", with a buffer of {size(now)}." if now else "."),
         relief=recovering(lost) if 0 < lost < 1 else UNKNOWN,
+        ends_drops=True,
         assumes="The reader keeps up on average, and the bursts fit the new buffer.",
     )
     default, cap = (case.sysctl(f"net.core.rmem_{name}") for name in ("default", "max"))

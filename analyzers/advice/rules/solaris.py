@@ -104,7 +104,7 @@ def more_vectors(case: Case) -> Fix | None:
     for driver in sorted({_driver(case, nic) for nic in _ports(case, "ixgbe", "igb")}):
         shell += _append(f"/kernel/drv/{driver}.conf", "msix", f"rx_queue_number={_VECTORS};")
     return Fix(
-        f"Interrupts filled CPU {ranges(case.subject.cpus)}, of {case.view.cpu_count}.",
+        f"Interrupts filled CPU {ranges(case.subject.cpus)}, while others had room.",
         steps=["Remove any other line for the same property from the driver's file, and reboot."],
         shell=shell,
         relief=spreading(case.flows, now, then),

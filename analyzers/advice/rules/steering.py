@@ -1,8 +1,8 @@
 """Spreading packets over CPUs in software: RPS, RFS and XPS."""
 
 from narrows.analyzers.advice.case import Case
-from narrows.analyzers.advice.costs import spreading
-from narrows.analyzers.advice.forecast import Span
+from narrows.analyzers.advice.costs import packets_are_dear, spreading
+from narrows.analyzers.advice.forecast import CPU_KINDS, UNKNOWN, Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change, cpu_mask
 from narrows.analyzers.advice.traffic import RECEIVE_KINDS, ring_shares
@@ -10,8 +10,8 @@ from narrows.model.units import ranges
 
 # The driver's part stays on the ring's own CPU: a quarter to a half of a plain packet's cost.
 _DRIVER_BOUND = Span(2.0, 4.0)
-# Handing a packet over costs an interrupt between CPUs and a cold cache: up to a tenth.
-_HANDOVER = Span(0.9, 1.0)
+# Handing a packet over costs up to a tenth more. A CPU that was drowning wasted up to as much.
+_HANDOVER = Span(0.9, 1.1)
 # With this many other cores, the ring's CPU does better to keep only the driver's part.
 _ENOUGH_HELPERS = 3
 _FLOW_ENTRIES = 32768  # the kernel documentation's figure for a moderately loaded server
@@ -45,13 +45,17 @@ def spread_receive(case: Case) -> Fix | None:
             continue
         state = f"RPS sends its packets to CPU {ranges(steered)}" if steered else "RPS is off"
         masks = {ring: cpu_mask(cpus) for ring, cpus in present.items()}
-        return Fix(
+        fix = Fix(
             f"CPU {ranges(helpers)} had room" + (f"; on {name}, {state}." if present else "."),
             [change("rps", name, ring, old=masks.get(ring), new=cpu_mask(cpus)) for ring in rings],
             relief=Span(*(max(end, 1.0) for end in map(min, relief, _DRIVER_BOUND))),
             assumes="The flows hash apart, and the handover adds little to each packet.",
             nics=(name,),
         )
+        if packets_are_dear(case) and case.view.nic(name).features.get("generic-receive-offload"):
+            fix.relief, fix.also = UNKNOWN, CPU_KINDS
+            fix.assumes = "The cost here is by the merged packet, and RPS changes how many merge."
+        return fix
     return None
 
 
