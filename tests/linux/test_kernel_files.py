@@ -1,7 +1,9 @@
 import pytest
 
 from narrows.model.inventory import Cgroup
+from narrows.parsers.document import Document
 from narrows.parsers.merge import merge_readings
+from narrows.parsers.registry import formats_of
 from support.linux import between, read, read_text, text_of, totals
 
 SECONDS = 3.43  # between the recorded pairs
@@ -21,6 +23,15 @@ def test_a_series_of_interrupts_with_an_offline_cpu_and_a_wrap():
     assert (irqs["71"].device, irqs["71"].pci, irqs["71"].ring) == ("eth0", "0000:3b:00.0", 1)
     assert irqs["16"].name == "ehci_hcd:usb1, i801_smbus"
     assert irqs["80"].name == "mlx5_comp3@pci:7870:00:02.0"
+
+
+def test_one_cat_of_several_files():
+    names = ("interrupts", "net-dev", "snmp", "softirqs", "softnet", "stat", "diskstats")
+    document = Document("all", "".join(text_of(f"recorded/{name}.before.txt") for name in names))
+    together = {entry.name: entry.parse(document) for entry in formats_of(document)}
+    assert len(together) == len(names)
+    for name in names:
+        assert read(f"recorded/{name}.before.txt") in together.values()
 
 
 def test_interrupts_after_grep():

@@ -118,6 +118,12 @@ def test_sadf_saved_again(save):
     assert read_text(saved).samples == read_text(text).samples
 
 
+def test_sadf_says_when_it_leaves_rows_out():
+    text = text_of("recorded/sadf.txt")
+    assert read_text(text).warnings == []
+    assert "left out (1)" in read_text(text.replace("78.39", "78.39,note")).warnings[0]
+
+
 def test_sadf_of_two_hosts_is_refused():
     with pytest.raises(InputError, match="several hosts"):
         read_text(text_of("recorded/sadf.txt").replace("\nlab;", "\nother;", 1))

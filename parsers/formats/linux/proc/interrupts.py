@@ -43,7 +43,7 @@ def _parse(document: Document) -> Reading:
         key, counts, rest = match[1], match[2].split(), match[3]
         if not cpus and re.match(_DEVICE_ROW, line.lstrip()):
             cpus = [str(cpu) for cpu in range(len(counts))]
-        if not cpus or len(counts) != len(cpus) or not (rest or key.isalpha() or "/" in key):
+        if not cpus or len(counts) != len(cpus) or not (rest or key.isupper()):
             continue
         if key in seen and not key.isdecimal() and inventory.irqs[key].name != (rest or key):
             key += ".2"  # POWER has two rows called LOC

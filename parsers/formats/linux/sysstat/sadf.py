@@ -11,7 +11,7 @@ from narrows.parsers.formats.linux.common import (
     unusable,
     whole_lines,
 )
-from narrows.parsers.formats.linux.sysstat.columns import record
+from narrows.parsers.formats.linux.sysstat.columns import figure, record
 from narrows.parsers.formats.linux.sysstat.tables import WHOLE_LINE, Report
 from narrows.parsers.numbers import whole
 from narrows.parsers.reading import Reading
@@ -26,7 +26,7 @@ def _parse(document: Document) -> Reading:
     reading = Reading()
     reading.clock = "wall"
     delimiter, columns = ";", tuple[str, ...]()
-    report, stamp, hosts = None, "", set()
+    report, stamp, hosts, damaged = None, "", set(), 0
     for line in whole_lines(document, reading, WHOLE_LINE):
         # A spreadsheet that expected commas keeps the line as one cell, and may pad it.
         line = re.sub(r'^"([^"]*;[^"]*)"[,;]*$', r"\1", line).rstrip(",")
@@ -48,8 +48,13 @@ def _parse(document: Document) -> Reading:
                 record(reading, report)
             stamp, report = row[2], Report(names, sadf_time(row[2], document), seconds)
         report.rows.append(values)
+        damaged += len(values) != len(names) or ("%idle" in names and figure(values[-1]) is None)
     if report:
         record(reading, report)
+    if damaged:
+        reading.warnings.append(
+            f"{document.name}: rows that do not match their heading were left out ({damaged})."
+        )
     name_host(reading, hosts, document)
     return reading
 
