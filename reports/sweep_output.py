@@ -16,7 +16,10 @@ _MISSING = "–"
 
 def sweep_table(result: SweepDiagnosis) -> tuple[list[str], list[list[str]]]:
     """Headings and rows. A column that no point has a figure for is left out."""
-    scale, rate_heading = (1e9, "Gb/s") if result.unit == "bit/s" else (1.0, result.unit)
+    scale, rate_heading = 1.0, result.unit
+    if result.unit == "bit/s":
+        fastest = (result.best.throughput or 0) if result.best else 0
+        scale, rate_heading = (1e9, "Gb/s") if fastest >= 1e9 else (1e6, "Mb/s")
 
     def rate(point: PointResult) -> str | None:
         if point.throughput is None:
@@ -29,13 +32,14 @@ def sweep_table(result: SweepDiagnosis) -> tuple[list[str], list[list[str]]]:
     columns: dict[str, Callable[[PointResult], str | None]] = {
         rate_heading: rate,
         "range": spread,
-        # Where packets are the throughput itself, this is the same column.
-        "packets/s": rate if result.unit == "packets/s" else _packets,
+        "op/s": lambda p: _optional(p.operations_per_second, ""),
+        "packets/s": lambda p: _optional(p.packets_per_second, ""),
         "latency": lambda p: _optional(p.latency, "s"),
         "p99": lambda p: _optional(p.latency_p99, "s"),
         "CPU % (usr/sys)": _cpu,
         "cycles/B": _cycles,
     }
+    columns[rate_heading] = rate  # where that is op/s or packets/s, it is the same column
     cells = {heading: [cell(point) for point in result.points] for heading, cell in columns.items()}
     shown = {heading: column for heading, column in cells.items() if any(column)}
     rows = [
@@ -56,10 +60,6 @@ def _figure(value: float) -> str:
 
 def _optional(value: float | None, unit: str) -> str | None:
     return None if value is None else quantity(value, unit).strip()
-
-
-def _packets(point: PointResult) -> str | None:
-    return _optional(point.packets_per_second, "")
 
 
 def _cpu(point: PointResult) -> str | None:
@@ -117,7 +117,9 @@ def _advice(result: SweepDiagnosis) -> list[str]:
     """Each point's best finding, once, with the points that it helps."""
     helped: dict[str, list[str]] = {}
     for point in result.points:
-        findings = point.diagnosis.findings if point.diagnosis and point.limit != "unknown" else []
+        run = point.diagnosis
+        sure = run and run.verdict.kind != "unknown" and run.verdict.confidence != "low"
+        findings = run.findings if run and sure else []
         if best := next((finding for finding in findings if finding.helps_now), None):
             helped.setdefault(best.title.rstrip("."), []).append(point.name)
     return [f"{title} (at {'; '.join(names)})." for title, names in helped.items()]
@@ -159,6 +161,7 @@ def _point_json(point: PointResult, unit: str) -> dict[str, Any]:
         "verdict": analysis and analysis["verdict"],
         "runs": len(point.repeats),
         "failures": point.failures,
+        "operations_per_second": point.operations_per_second,
         "packets_per_second": point.packets_per_second,
         "latency": point.latency,
         "latency_p99": point.latency_p99,

@@ -159,7 +159,7 @@ def _summary(result: Comparison) -> str:
         return (
             f"{text} {there} is {new} in both." if old == new else f"{text} {there} is still {new}."
         )
-    return f"{text} {there} moved from {old} to {new}."
+    return f"{text} {there} was {old}, and is now {new}."
 
 
 def result_point(result: Comparison) -> str:

@@ -18,6 +18,7 @@ def summarise(point: Point, repeats: list[Diagnosis], unit: str) -> PointResult:
     result.throughput = mean(rates)
     result.spread = (min(rates), max(rates)) if len(rates) > 1 else None
     loads = [run.run.load for run in repeats if run.run.load]
+    result.operations_per_second = mean(load.operations_per_second for load in loads)
     result.latency = mean(load.latency for load in loads)
     result.latency_p99 = mean(load.latency_p99 for load in loads)
     usage = [measured(run).efficiency for run in repeats]

@@ -16,6 +16,7 @@ class PointResult:
     failures: list[str] = field(default_factory=list)
     throughput: float | None = None  # in SweepDiagnosis.unit
     spread: tuple[float, float] | None = None  # the slowest and the fastest of several repeats
+    operations_per_second: float | None = None
     packets_per_second: float | None = None
     latency: float | None = None
     latency_p99: float | None = None

@@ -11,12 +11,13 @@ from narrows.model.units import number, percent, quantity
 
 # From here up, a factor reads more easily than a percentage.
 _FACTOR_FROM = 3
+NOT_REACHED = "not reached"
 
 
 def limit_name(kind: Kind | None, where: str = "") -> str:
     """As it stands in a sentence, after "the limit is"."""
     if kind is None or kind in ("none", "unknown"):
-        return "nothing measured" if kind == "none" else "undecided"
+        return NOT_REACHED if kind == "none" else "undecided"
     name = KIND_NAMES[kind]
     name = name if name[1].isupper() else name[0].lower() + name[1:]
     return f"{name} ({where})" if where else name
@@ -40,10 +41,11 @@ def describe(curve: Curve, unit: str) -> list[str]:
         notes.append("No knee: throughput still rises at the last point. Extend the sweep.")
     for move in curve.moves:
         before, after = (limit_name(p.limit, p.where) for p in (move.before, move.after))
-        notes.append(
-            f"The limit moves from {before} at {_at(curve, move.before)} "
-            f"to {after} at {_at(curve, move.after)}."
-        )
+        first, second = _at(curve, move.before), _at(curve, move.after)
+        if NOT_REACHED in (before, after):
+            notes.append(f"The limit is {before} at {first}, and {after} at {second}.")
+        else:
+            notes.append(f"The limit moves from {before} at {first} to {after} at {second}.")
     if len(curve.points) > 1 and all(point.limit == peak.limit for point in curve.points):
         notes.append(f"The limit is {limit_name(peak.limit)} at every point.")
     if unexplained_plateau(curve):
