@@ -30,7 +30,7 @@ def far_ends(host: Host, plan: Plan) -> dict[str, FarEnd]:
                 if die and int(die[1]) < len(pmu.cpus):
                     ends[counter.instances[cpu]] = host.sockets.get(pmu.cpus[int(die[1])], 0)
     sockets = [host.sockets.get(cpu, 0) for cpu in host.node_cpus]
-    if plan.generation.link_type == "HyperTransport" and len(set(sockets)) == len(sockets):
+    if plan.generation.hypertransport and len(set(sockets)) == len(sockets):
         for (node, link), end in _hypertransport(len(sockets)).items():
             ends[f"{sockets[node]}/{link}"] = sockets[end] if isinstance(end, int) else end
     return ends
@@ -53,15 +53,14 @@ def _hypertransport(nodes: int) -> dict[tuple[int, int], FarEnd]:
 
     ends: dict[tuple[int, int], FarEnd] = {}
     for node in range(nodes):
+        listed = sysfs.read(f"devices/system/node/node{node}/distance").split()
+        distances = dict(enumerate(map(int, listed)))
         for link in range(_HT_LINKS):
             kind = register(node, _LINK_TYPES + _LINK_STRIDE * link)
             beyond = [to for to in range(nodes) if route(node, to) >> link & 1]
-            # The neighbour reaches the others by links that do not lead back here.
-            nearest = [
-                one
-                for one in beyond
-                if all(route(one, to) != route(one, node) for to in beyond if to != one)
-            ]
+            # A link also carries what its neighbour passes on to nodes further away.
+            least = min((distances.get(to, 0) for to in beyond), default=0)
+            nearest = [to for to in beyond if distances.get(to, 0) == least]
             if kind & _CONNECTED and kind & _NOT_COHERENT:
                 ends[node, link] = "I/O"
             elif len(nearest) == 1:

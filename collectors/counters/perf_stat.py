@@ -84,11 +84,7 @@ def planned_jobs(perf: str, host: Host, plan: Plan, interval: float) -> list[Per
             },
         }
         if job != CORE:
-            stored["links"] = {
-                "type": plan.generation.link_type,
-                "capacity": plan.generation.link_capacity,
-                "far_ends": far_ends(host, plan),
-            }
+            stored["far_ends"] = far_ends(host, plan)
         what = ", ".join(dict.fromkeys(counter.event.topic for counter in counters))
         jobs.append(PerfStat(perf, job, what, options, stored))
     return jobs

@@ -83,7 +83,7 @@ def _pmus(unit: Unit, host: Host) -> list[Pmu]:
 
 def _is_useful(event: Event, host: Host, generation: Generation) -> bool:
     # HyperTransport also carries a single socket's I/O.
-    several = len(set(host.sockets.values())) > 1 or generation.link_type == "HyperTransport"
+    several = len(set(host.sockets.values())) > 1 or generation.hypertransport
     return (
         several
         or event.topic not in BETWEEN_SOCKETS

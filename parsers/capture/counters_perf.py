@@ -17,7 +17,7 @@ from narrows.model.table import Table
 from narrows.parsers.formats.counters import perf_stat_csv
 from narrows.parsers.formats.counters.perf_events import series_name
 from narrows.parsers.formats.counters.perf_rows import blocks_of
-from narrows.parsers.formats.counters.roles import worth
+from narrows.parsers.formats.counters.roles import link_of, worth
 from narrows.parsers.formats.counters.sheet import Sheet, coverage_of
 from narrows.parsers.formats.counters.tidy import Frames, tidy
 
@@ -77,7 +77,9 @@ def read_perf_stat(launch: Launch, run: Run) -> None:
             coverage[metric] = min(coverage.get(metric, 1.0), counts.running.get(label, 1.0))
     frames = {metric: pd.DataFrame(series) for metric, series in sums.items()}
     _keep_parts_within_wholes(frames)
-    known = {str(key): _link(str(key), launch.plan) for key in frames.get("link.data_bytes", ())}
+    known = {
+        str(key): _link(str(key), counted, launch.plan) for key in frames.get("link.data_bytes", ())
+    }
     run.inventory.links.update(known)
     frames = tidy(frames, run.inventory, lambda message: run.warn(f"perf stat: {message}"))
     for key in known.keys() - set(frames.get("link.data_bytes", ())):
@@ -194,10 +196,8 @@ def _keep_parts_within_wholes(frames: Frames) -> None:
             frames[part] = frames[part].mask(frames[part] > limit, limit)
 
 
-def _link(key: str, plan: dict[str, Any]) -> SocketLink:
-    stored = plan["links"]
-    link = SocketLink(stored["type"], capacity=stored["capacity"] and float(stored["capacity"]))
-    end = stored["far_ends"].get(key)
+def _link(key: str, counted: set[str], plan: dict[str, Any]) -> SocketLink:
+    link, end = link_of(counted), plan["far_ends"].get(key)
     if isinstance(end, int):
         link.far_socket = end
     else:

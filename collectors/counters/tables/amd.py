@@ -124,7 +124,7 @@ _ZEN2_FABRIC = Unit(
     4,
     (
         *_each(8, MEMORY, "dram_accesses", "dram_channel_data_controller_", 0x07, 0x38),
-        *_each(4, LINKS, "link_beats", "remote_outbound_data_controller_", 0x7C7, 0x02),
+        *_each(4, LINKS, "xgmi_beats", "remote_outbound_data_controller_", 0x7C7, 0x02),
     ),
 )
 _UMC = Unit(
@@ -146,7 +146,7 @@ _ZEN4_FABRIC = Unit(
     "amd_df",
     16,
     (
-        *_each(8, LINKS, "link_lines", _OUT, 0xB5F, 0xF3E),
+        *_each(8, LINKS, "xgmi_lines", _OUT, 0xB5F, 0xF3E),
         *_each(4, PCIE, "to_device_lines", _UP + "read_beats_iom", 0x81F, 0x7FE),
         *_each(4, PCIE, "to_host_lines", _UP + "write_beats_iom", 0x81F, 0x7FF),
     ),
@@ -155,7 +155,7 @@ _ZEN5_FABRIC = Unit(
     "amd_df",
     16,
     (
-        *_each(6, LINKS, "link_lines", _OUT + "_", 0xD5F, 0xF3E),
+        *_each(6, LINKS, "xgmi_lines", _OUT + "_", 0xD5F, 0xF3E),
         *_each(8, PCIE, "to_device_lines", _UP + "read_data_beats_io_", 0x81F, 0x7FE),
         *_each(8, PCIE, "to_host_lines", _UP + "write_data_beats_io_", 0x81F, 0x7FF),
     ),
@@ -184,20 +184,7 @@ _ZEN5_DRAM = _fabric_dram(
 
 
 def _epyc(zen: int, family: int, ids: tuple[range, ...], core: Unit, *uncore: Unit) -> Generation:
-    # Sixteen lanes at up to 18 GT/s, and from Zen 4, 32.
-    capacity = 36e9 if zen < 4 else 64e9
-    title = f"AMD EPYC, Zen {zen}"
-    return Generation(
-        f"zen{zen}",
-        title,
-        VENDOR,
-        family,
-        ids,
-        core,
-        uncore,
-        link_type="xGMI",
-        link_capacity=capacity,
-    )
+    return Generation(f"zen{zen}", f"AMD EPYC, Zen {zen}", VENDOR, family, ids, core, uncore)
 
 
 def _ryzen(zen: int, family: int, ids: tuple[range, ...], core: Unit) -> Generation:
@@ -214,7 +201,7 @@ GENERATIONS = (
         models((0, 0xFF)),
         _FAMILY_10H_CORE,
         (_NORTHBRIDGE,),
-        link_type="HyperTransport",
+        hypertransport=True,
     ),
     _epyc(2, 0x17, models((0x30, 0x3F)), _ZEN2_CORE, _ZEN2_FABRIC),
     _epyc(3, 0x19, models((0x00, 0x0F)), _ZEN3_CORE, _ZEN2_FABRIC),

@@ -49,9 +49,9 @@ _SCF = Unit(
     (
         Event(MEMORY, "dram_read_beats", "cmem_rd_data", code(0x1A5), WHOLE_SOCKET),
         Event(MEMORY, "dram_write_bytes", "cmem_wr_total_bytes", code(0x1DB), WHOLE_SOCKET),
-        Event(LINKS, "link_bytes", "remote_socket_wr_total_bytes", code(0x1A1), "{socket}/0"),
+        Event(LINKS, "nvlink_bytes", "remote_socket_wr_total_bytes", code(0x1A1), "{socket}/0"),
         # What a socket reads, the other one sends.
-        Event(LINKS, "link_beats", "remote_socket_rd_data", code(0x1A2), "{peer}/0"),
+        Event(LINKS, "nvlink_beats", "remote_socket_rd_data", code(0x1A2), "{peer}/0"),
     ),
 )
 _GRACE_PCIE = Unit(
@@ -85,7 +85,6 @@ GENERATIONS = (
         models(0xD4F),
         _CORE,
         (_SCF, _GRACE_PCIE),
-        link_type="NVLink",
         needs=_SCF.pmu,
     ),
     _neoverse("N1", 0xD0C, _PLAIN_CORE),

@@ -182,11 +182,8 @@ def _iio(usual: int) -> Unit:
 
 
 def _xeon(key: str, title: str, ids: tuple[int, ...], core: Unit, *uncore: Unit) -> Generation:
-    link = "QPI" if _QPI in uncore else "UPI"
     more = 4 if core in (_HASWELL_CORE, _SKYLAKE_CORE) else 0
-    return Generation(
-        key, title, VENDOR, 6, models(*ids), core, uncore, counters_without_smt=more, link_type=link
-    )
+    return Generation(key, title, VENDOR, 6, models(*ids), core, uncore, counters_without_smt=more)
 
 
 _HASWELL = (_HASWELL_CORE, _HASWELL_IMC, _QPI, _HOME_AGENT)

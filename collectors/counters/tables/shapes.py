@@ -63,8 +63,7 @@ class Generation(NamedTuple):
     steppings: range = range(256)
     counters_without_smt: int = 0  # more core counters, when a core runs one thread
     stacks: Stacks | None = None
-    link_type: str | None = None
-    link_capacity: float | None = None  # B/s each way at its fastest, where no clock is counted
+    hypertransport: bool = False
     needs: str | None = None  # a PMU that tells it from another with the same core
 
 

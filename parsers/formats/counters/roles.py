@@ -6,6 +6,8 @@ and the names in other tools' output both lead here.
 
 from collections.abc import Collection
 
+from narrows.model.inventory import SocketLink
+
 LINE = 64.0  # bytes in a cache line, and in one DRAM column access
 QPI_FLIT = 8.0
 UPI_FLIT = 172 / 8
@@ -48,9 +50,10 @@ ROLES: dict[str, dict[str, float]] = {
     "ht_data": {"link.data_bytes": HT_WORD, "link.total_bytes": HT_WORD, LINK_CAPACITY: HT_WORD},
     "ht_other": {"link.total_bytes": HT_WORD, LINK_CAPACITY: HT_WORD},
     "ht_idle": {LINK_CAPACITY: HT_WORD},
-    "link_bytes": {"link.data_bytes": 1},
-    "link_beats": {"link.data_bytes": 32},
-    "link_lines": {"link.data_bytes": LINE},
+    "xgmi_beats": {"link.data_bytes": 32},
+    "xgmi_lines": {"link.data_bytes": LINE},
+    "nvlink_bytes": {"link.data_bytes": 1},
+    "nvlink_beats": {"link.data_bytes": 32},
     "to_host_bytes": {"pcie.to_host_bytes": 1},
     "to_host_words": {"pcie.to_host_bytes": 4},
     "to_host_beats": {"pcie.to_host_bytes": 32},
@@ -83,6 +86,16 @@ _OUTDONE_BY = {
     ("kernel_instructions", "core.instructions"): "instructions",
     ("dram_accesses", "memory.total_bytes"): "dram_writes",
 }
+# xGMI counts no clock, so it gets the top speed of the generations that have each event: sixteen
+# lanes at 18 GT/s until Zen 3, and at 32 GT/s since.
+_LINKS = {
+    "qpi_data": ("QPI", None),
+    "upi_data": ("UPI", None),
+    "ht_data": ("HyperTransport", None),
+    "xgmi_beats": ("xGMI", 36e9),
+    "xgmi_lines": ("xGMI", 64e9),
+    "nvlink_bytes": ("NVLink", None),
+}
 
 
 def worth(role: str, counted: Collection[str]) -> dict[str, float]:
@@ -95,6 +108,9 @@ def worth(role: str, counted: Collection[str]) -> dict[str, float]:
     }
 
 
-def link_type(counted: Collection[str]) -> str | None:
-    names = {"qpi_data": "QPI", "upi_data": "UPI", "ht_data": "HyperTransport"}
-    return next((name for role, name in names.items() if role in counted), None)
+def link_of(counted: Collection[str]) -> SocketLink:
+    """The kind of link that these roles come from."""
+    for role, (name, capacity) in _LINKS.items():
+        if role in counted:
+            return SocketLink(name, capacity=capacity)
+    return SocketLink()

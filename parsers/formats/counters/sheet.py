@@ -10,7 +10,7 @@ import pandas as pd
 from narrows.model.inventory import Cpu, Inventory, SocketLink
 from narrows.parsers import limits
 from narrows.parsers.formats.counters.platforms import channels_offered
-from narrows.parsers.formats.counters.roles import link_type, worth
+from narrows.parsers.formats.counters.roles import link_of, worth
 from narrows.parsers.formats.counters.tidy import Frames, tidy
 from narrows.parsers.reading import Clock, Reading
 
@@ -61,9 +61,10 @@ class Sheet:
         self, role: str, instance: str, value: float | None, counted: set[str], share: float = 1.0
     ) -> None:
         """Add an event's count over the interval. `counted` holds the roles of all the events."""
-        self.link_type = self.link_type or link_type(counted)
         for metric, factor in worth(role, counted).items():
             self.total(metric, instance, value, factor)
+            if metric == "link.data_bytes" and value:
+                self.inventory.links.setdefault(instance, link_of(counted))
             if value is not None:
                 self.coverage[metric] = min(self.coverage.get(metric, 1.0), share)
 

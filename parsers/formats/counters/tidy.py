@@ -178,6 +178,8 @@ def _list_links(frames: Frames, inventory: Inventory) -> None:
     sockets |= {str(cpu.socket) for cpu in inventory.cpus.values() if cpu.socket is not None}
     for key in sorted(keys):
         link = inventory.links.setdefault(key, SocketLink())
+        if ALL in key.split("/") and "link.utilization" not in frames:
+            link.capacity = None  # that of one link, where these are several
         others = sockets - {key.partition("/")[0]}
         # HyperTransport also leads to the I/O hubs.
         settled = link.far_socket is not None or link.far_end or link.type == "HyperTransport"
