@@ -27,6 +27,10 @@ _ESCAPES = re.compile(
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u200e\u200f\ufeff]")
 # Mail and web pages turn spaces into these. One before three digits is a thousands separator.
 _HARD_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3}(?!\d))")
+# A terminal's session log may put the time before every line.
+_LOGGED_AT = re.compile(
+    r"^\[(?:[\d./-]{8,10}[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,9})?Z?\] ?", re.MULTILINE
+)
 _QUOTE = re.compile(r" ?>(?: ?>)* ?")
 _FENCE = re.compile(
     r"^[ \t]{0,8}(?:```+[\w-]*|~~~[a-z]*|\{(?:code|noformat)[^}\n]{0,40}\}|\[/?(?i:code)\]"
@@ -85,6 +89,8 @@ def clean(text: str, subject: str) -> str:
         text = _HARD_SPACE.sub(" ", text)
     if text.startswith((">", " >")) or "\n>" in text or "\n >" in text:
         text = _unquoted(text)
+    if _LOGGED_AT.match(text) and not re.search(r"^(?!\[)\S", text, re.MULTILINE):
+        text = _LOGGED_AT.sub("", text)
     return _single_spaced(_FENCE.sub(BLOCK_BREAK, text))
 
 

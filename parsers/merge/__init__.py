@@ -42,7 +42,9 @@ def merge_readings(
     if elapsed and {series.basis for series in found} == {"since-boot"}:
         run.warn("--elapsed needs two snapshots of the same counters, so it was not used.")
     found = _on_timeline(found, run)
+    _skip_with_their_files(sources, found)
     sources = [source for source in sources if not source.skipped]
+    found = [series for series in found if not series.sources[-1].skipped]
 
     chosen = None if run.load and run.load.tool else choose_load(sources, run.warn)
     if chosen:
@@ -75,6 +77,15 @@ def _on_timeline(found: list[Series], run: Run) -> list[Series]:
     else:
         found, _ = align(found, run.warn, Window(run.started, run.started + span.end))
     return found
+
+
+def _skip_with_their_files(sources: list[Source], kept: list[Series]) -> None:
+    """The settings in another run's transcript are that run's too."""
+    in_use = {source.file for series in kept if series.aligned for source in series.sources}
+    reasons = {source.file: source.skipped for source in sources if source.skipped and source.file}
+    for source in sources:
+        if source.file not in in_use:
+            source.skipped = source.skipped or reasons.get(source.file)
 
 
 def _of_this_load(series: Series, chosen: Source | None) -> bool:

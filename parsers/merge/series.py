@@ -21,6 +21,8 @@ CPU_STATES = tuple(
 # CPU 007 is CPU 7, and only a damaged line numbers one in the billions.
 _PADDING = re.compile(r"(?<![^/])0+(?=\d+$)")
 _ODD_NUMBER = re.compile(r"(?<![^/])(?:0\d+|\d{10,})$")
+# Someone who runs tools one after another during a load leaves pauses, but not this long.
+SAME_RUN_GAP = 600.0
 ZONE_STEP = 900.0  # every time zone is a whole number of quarter hours from UTC
 
 

@@ -1,5 +1,6 @@
 """Turn running totals, read at two or more moments, into what happened between them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from narrows.model.metrics import METRICS
 from narrows.model.units import duration
-from narrows.parsers.merge.series import CPU_STATES, Series, frame_of, single_row
+from narrows.parsers.merge.series import CPU_STATES, SAME_RUN_GAP, Series, frame_of, single_row
 from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Instant, Source
 
 Warn = Callable[[str], None]
@@ -21,6 +22,10 @@ Key = tuple[str, str]  # metric and instance
 _UNRELATED_SHARE = 0.3
 # `date` prints whole seconds, so a shorter gap than this makes rates uncertain by over 20%.
 _SHORTEST_DATED = 5.0
+# Snapshots of one device list nearly the same counters, even through a filter.
+_SHARED_COUNTERS = 0.7
+_COME_AND_GO = ("flow.", "thread.", "qdisc.", "cgroup.")
+_PAUSE = 5  # times the shortest interval
 _ELAPSED_TOLERANCE = 0.1
 
 
@@ -34,8 +39,9 @@ class _Moment:
 
 def snapshot_series(sources: Sequence[Source], elapsed: float | None, warn: Warn) -> list[Series]:
     found: list[Series] = []
-    for moments in _streams(sources):
-        found += _as_shares(list(_stream_series(moments, elapsed, warn)))
+    for stream in _streams(sources):
+        for moments in _sittings(stream):
+            found += _as_shares(list(_stream_series(moments, elapsed, warn)))
     return found
 
 
@@ -88,6 +94,23 @@ def _by_time(moments: list[_Moment]) -> list[_Moment]:
     return [best[seconds] for seconds in sorted(best)]
 
 
+def _sittings(moments: list[_Moment]) -> list[list[_Moment]]:
+    """Two tests, each with its own snapshots, must not be joined by the idle time between them."""
+    dated = _by_time(moments)
+    steps = np.diff([moment.at.seconds for moment in dated if moment.at])
+    if len(steps) < 2:
+        return [moments]
+    in_file = Counter(moment.source.file for moment in dated)
+    groups = [[dated[0]]]
+    for (before, after), step in zip(pairwise(dated), steps, strict=True):
+        files = before.source.file, after.source.file
+        own_pairs = files[0] != files[1] and min(in_file[file] for file in files) > 1
+        if step > _PAUSE * steps.min() and (own_pairs or step > SAME_RUN_GAP):
+            groups.append([])
+        groups[-1].append(after)
+    return groups
+
+
 def _by_growth(moments: list[_Moment]) -> list[_Moment]:
     """File names say nothing of order ("after" sorts first), but counters only grow."""
     if len({moment.source.file for moment in moments}) == 1:
@@ -115,6 +138,8 @@ def _timing(
         ordered = _by_growth(moments)
         if not elapsed or len(moments) < 2:
             return ordered, None
+        if len(moments) > 2:
+            warn(f"--elapsed was taken to span all {len(moments)} snapshots, first to last.")
         start = ordered[0].at or Instant("--elapsed", 0.0)
         return [ordered[0], ordered[-1]], [start, Instant(start.clock, start.seconds + elapsed)]
     length = times[-1].seconds - times[0].seconds
@@ -142,7 +167,7 @@ def _stream_series(moments: list[_Moment], elapsed: float | None, warn: Warn) ->
     related = np.array([_related(*pair) for pair in pairwise(moments)], dtype=bool)
     if not related.all():
         warn(
-            f"Many counters fall between snapshots in {_names(moments)}: they were reset, or are "
+            f"The snapshots in {_names(moments)} do not follow on: the counters were reset, or are "
             "of different devices. No rate was taken across that."
         )
     sources = list(dict.fromkeys(moment.source for moment in moments))
@@ -186,6 +211,12 @@ def _by_metric(moments: list[_Moment]) -> dict[str, list[dict[str, float]]]:
 
 
 def _related(before: _Moment, after: _Moment) -> bool:
+    lasting = [
+        {key for key in one.totals if not key[0].startswith(_COME_AND_GO)}
+        for one in (before, after)
+    ]
+    if len(lasting[0] & lasting[1]) < _SHARED_COUNTERS * min(map(len, lasting)) - 1:
+        return False
     rises, falls = _rises_and_falls(before, after)
     return falls < 3 or falls < _UNRELATED_SHARE * (rises + falls)
 

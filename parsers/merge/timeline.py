@@ -8,12 +8,10 @@ import numpy as np
 from narrows.model.table import Window
 from narrows.model.units import duration
 from narrows.parsers.clock import DAY
-from narrows.parsers.merge.series import ZONE_STEP, Series
+from narrows.parsers.merge.series import SAME_RUN_GAP, ZONE_STEP, Series
 from narrows.parsers.merge.snapshots import Warn
 from narrows.parsers.merge.source import TIME_OF_DAY, WALL
 
-# Someone who runs tools one after another during a load leaves pauses, but not this long.
-_SAME_RUN_GAP = 600.0
 # Tools started together for one run begin or end this close; chance rarely does after a zone shift.
 _ZONE_MATCH = 60.0
 _LOG_INTERVAL = 60.0  # sysstat and nmon log every one to ten minutes; a test samples faster
@@ -52,7 +50,7 @@ def _stretches(found: list[Series], clock: str, fixed: Window | None = None) -> 
         parts.append(_Stretch(fixed.start, fixed.end, fixed=True))
     joined: list[_Stretch] = []
     for part in sorted(parts, key=lambda part: part.start):
-        if joined and joined[-1].gap(part) <= _SAME_RUN_GAP:
+        if joined and joined[-1].gap(part) <= SAME_RUN_GAP:
             joined[-1].take(part, clock=clock)
         else:
             joined.append(part)
@@ -83,7 +81,7 @@ def _join(main: _Stretch, clock: str, other: _Stretch, other_clock: str, warn: W
     days = 0.0
     if other_clock == TIME_OF_DAY:
         days = round((main.start + main.end - other.start - other.end) / 2 / DAY) * DAY
-    if main.gap(other, days) <= _SAME_RUN_GAP:
+    if main.gap(other, days) <= SAME_RUN_GAP:
         main.take(other, days, clock)
         return True
     if (zone := _zone_shift(main, other, days)) is not None:

@@ -247,6 +247,20 @@ def test_two_hosts_are_never_mixed(tmp_path):
     assert other.tables["cpu.user"].mean()["all"] == 0.99
 
 
+def test_two_tests_of_one_host_on_different_days_are_never_mixed(tmp_path):
+    def sitting(day, speed, age):
+        text = transcript().replace("Mar  3", f"Mar  {day}").replace("03-03", f"03-0{day}")
+        for second in (10, 0):
+            text = text.replace(stats(second), stats(second + age))
+            text = text.replace(interrupts(second), interrupts(second + age))
+        return f"[root@db1 ~]# ethtool eth0\nSettings for eth0:\n\tSpeed: {speed}Mb/s\n{text}"
+
+    run = load_inputs([write(tmp_path, {"a": sitting(3, 1000, 0), "b": sitting(5, 10000, 99)})])
+    assert (ring_rates(run), run.span, run.inventory.nics["eth0"].speed) == (RATES, (0, 10), 1e10)
+    assert len(run.warnings) == 1
+    assert all(reason.startswith("another run") for reason in skipped(run).values())
+
+
 def test_a_prompt_edited_for_posting_is_still_the_same_host(tmp_path):
     run = load_text(tmp_path, transcript("root@server:~# "))
     assert (run.warnings, "cpu.user" in run.tables) == ([], True)

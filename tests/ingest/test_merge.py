@@ -67,10 +67,16 @@ def test_a_counter_absent_from_one_snapshot_is_not_zero():
 
 
 def test_snapshots_of_different_devices_give_no_rate():
-    first, second = dict(a=9, b=9, c=9, d=1, e=1), dict(a=1, b=1, c=1, d=9, e=9)
+    first, second = {"a": 9, "b": 9, "c": 9, "d": 1}, {"a": 1, "b": 1, "c": 1, "d": 9}
     run = merge_readings([totals("nic.rx_packets", (None, first), (None, second))], elapsed=1)
     assert run.tables["nic.rx_packets"].basis == "since-boot"
     assert "different devices" in run.warnings[0]
+
+
+def test_snapshots_that_list_different_counters_are_not_paired():
+    first, second = dict.fromkeys("abcdefg", 1), dict.fromkeys("atuvwxy", 2)
+    run = merge_readings([totals("nic.rx_packets", (None, first), (None, second))], elapsed=1)
+    assert run.tables["nic.rx_packets"].basis == "since-boot"
 
 
 def test_a_rate_above_the_ports_speed_is_a_gap():

@@ -86,6 +86,7 @@ ARRIVALS = {
     "colours and editing": coloured,
     "quoted": lambda text: "On Tuesday you wrote:\n" + quoted(text, "> ") + "\nThanks\n",
     "quoted twice": lambda text: quoted(text, ">> "),
+    "session log": lambda text: quoted(text, "[2026-03-03 12:00:00.123] "),
     "fenced": lambda text: f"It is slow:\n```console\n{text}```\nAny idea? eth9 is idle.\n",
     "jira": lambda text: f"{{noformat}}\n{text}{{noformat}}\n",
     "indented": lambda text: textwrap.indent(text, "    "),
@@ -107,11 +108,14 @@ def headless(text):
 
 S0, S5, S10 = stats(0), stats(5), stats(10)
 DATED = {
-    "dates after": f"$ ethtool -S eth0\n{S0}$ date\n{date(0)}$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
-    "dates outside": f"$ date\n{date(0)}$ ethtool -S eth0\n{S0}$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
+    "dates after": f"$ ethtool -S eth0\n{S0}$ date\n{date(0)}"
+    f"$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
+    "dates outside": f"$ date\n{date(0)}$ ethtool -S eth0\n{S0}"
+    f"$ ethtool -S eth0\n{S10}$ date\n{date(10)}",
     "one line": "$ date; ethtool -S eth0; sleep 3; date && ethtool -S eth0\n"
     f"{date(0)}{S0}{date(10)}{S10}",
-    "epoch": f"$ date +%s; ethtool -S eth0\n{NOON}\n{S0}$ date +%s; ethtool -S eth0\n{NOON + 10}\n{S10}",
+    "epoch": f"$ date +%s; ethtool -S eth0\n{NOON}\n{S0}"
+    f"$ date +%s; ethtool -S eth0\n{NOON + 10}\n{S10}",
     "across midnight": f"$ date +%T; ethtool -S eth0\n23:59:55\n{S0}"
     f"$ date +%T; ethtool -S eth0\n00:00:05\n{S10}",
     "while": "$ while true; do date; ethtool -S eth0; sleep 5; done\n"
@@ -164,7 +168,8 @@ UNDATED = {
     f"$ ethtool -S eth0\n{S10}",
     "a script of unknown length": f"$ date\n{date(0)}$ ./load.sh\n$ ethtool -S eth0\n{S0}"
     f"$ date\n{date(30)}$ ./load.sh\n$ ethtool -S eth0\n{S10}",
-    "prose": f"Output of `ethtool -S eth0`:\n\n```\n{S0}```\nLater, `ethtool -S eth0`:\n```\n{S10}```\n",
+    "prose": f"Output of `ethtool -S eth0`:\n\n```\n{S0}```\n"
+    f"Later, `ethtool -S eth0`:\n```\n{S10}```\n",
 }
 
 
