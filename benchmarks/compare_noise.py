@@ -12,7 +12,8 @@ from pathlib import Path
 from lab_score import record
 
 import narrows
-from narrows.analyzers.comparison import compare, interval
+from narrows.analyzers.comparison import compare
+from narrows.analyzers.comparison.wording import interval
 from narrows.analyzers.diagnosis import Diagnosis
 
 # Mostly limits that no clock sets, where identical runs differ most.

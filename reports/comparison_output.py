@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import Console
 
-from narrows.analyzers.comparison import interval, result_point
 from narrows.analyzers.comparison.result import Change, Comparison
+from narrows.analyzers.comparison.wording import interval, result_point
 from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.sweep.result import SweepDiagnosis
 from narrows.analyzers.sweep.wording import signed_change

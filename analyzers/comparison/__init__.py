@@ -8,6 +8,7 @@ from narrows.analyzers.comparison.ceilings import ceiling_changes, explanation
 from narrows.analyzers.comparison.comparability import doubts
 from narrows.analyzers.comparison.differences import differences
 from narrows.analyzers.comparison.result import Change, Comparison, Difference, PointPair
+from narrows.analyzers.comparison.wording import summary
 from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.statistics import CONFIDENCE, mean_ratio
 from narrows.analyzers.sweep.result import PointResult, SweepDiagnosis
@@ -24,7 +25,7 @@ def compare(before: Diagnosis | SweepDiagnosis, after: Diagnosis | SweepDiagnosi
     else:
         old, new = _only_point(before), _only_point(after)
         result = replace(_compare_points(old, new), before=before, after=after)
-    result.summary = f"{_summary(result)} {explanation(result)}".rstrip()
+    result.summary = f"{summary(result)} {explanation(result)}".rstrip()
     return result
 
 
@@ -130,39 +131,3 @@ def _compare_sweeps(before: SweepDiagnosis, after: SweepDiagnosis) -> Comparison
             )
     result.warnings = list(dict.fromkeys(result.warnings))
     return result
-
-
-def interval(change: Change) -> str:
-    if change.ratio is None:
-        return ""
-    ends = (change.ratio.low, change.ratio.high)
-    return " to ".join(signed_change(end, like=change.ratio.value) for end in ends)
-
-
-def _summary(result: Comparison) -> str:
-    change, (old, new) = result.throughput, result.limits
-    figures_text = f"{quantity(change.before, change.unit)} → {quantity(change.after, change.unit)}"
-    over = f" over {len(result.points)} points (geometric mean)" if len(result.points) > 1 else ""
-    if change.ratio is None:
-        verb = "cannot be compared" if change.outcome == "unknown" else "was nothing at first"
-        text = f"Throughput {verb}: {figures_text}."
-    else:
-        doubt = f"{percent(CONFIDENCE)} interval {interval(change)}"
-        moved = f"{signed_change(change.ratio.value)}, {figures_text} ({doubt})"
-        verb = {"better": "rose", "worse": "fell"}.get(change.outcome, "is the same within noise")
-        text = f"Throughput{over} {verb}: {moved}."
-    if over:
-        outcomes = [pair.throughput.outcome for pair in result.points]
-        text += f" Points faster: {outcomes.count('better')}; slower: {outcomes.count('worse')}."
-    there = f"At {result_point(result)} the limit" if over else "The limit"
-    if old.split(" (")[0] == new.split(" (")[0]:
-        return (
-            f"{text} {there} is {new} in both." if old == new else f"{text} {there} is still {new}."
-        )
-    return f"{text} {there} was {old}, and is now {new}."
-
-
-def result_point(result: Comparison) -> str:
-    """For sweeps, the point that the limits, efficiency and resources describe."""
-    pair = max(result.points, key=lambda pair: pair.after.throughput or 0, default=None)
-    return pair.after.name if pair else ""

@@ -20,7 +20,7 @@ _HEADER = re.compile(
     r"(?P<cpu>\s+%?cpu%?\s*(?:\(\s*usr\s*/\s*sys\s*\))?)?",
     re.IGNORECASE,
 )
-_CONNECTIONS = re.compile(r"conn|thr|stream|client|flow", re.IGNORECASE)
+_CONNECTIONS = re.compile(r"conn|thr(?!ough)|stream|client|flow", re.IGNORECASE)
 _CPU = re.compile(r"([\d.,]+)\s*%?\s*(?:\(\s*([\d.,]+)\s*/\s*([\d.,]+)\s*\))?")
 _RULE = re.compile(r"[-=:+\s]*")
 _MESSAGE = re.compile(r"(?:msg|message)\.?\s*size\s*[=:]?\s*(\d{1,9})\s*(k)?", re.IGNORECASE)
@@ -62,10 +62,10 @@ class PublishedTable:
 
 
 def may_hold_table(text: str) -> bool:
-    """A quick look that no table escapes."""
-    return (
-        re.search(r"(?im)^[^\n]{0,20}?(?:conn|thr|stream|client|flow)[^\n]{0,150}?" + _RATE, text)
-        is not None
+    """A quick look that no table escapes, before the text is cleaned."""
+    return any(
+        _CONNECTIONS.search(text, max(unit.start() - _LONGEST_LINE, 0), unit.start())
+        for unit in re.finditer(_RATE, text, re.IGNORECASE)
     )
 
 

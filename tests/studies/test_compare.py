@@ -122,6 +122,12 @@ def test_runs_that_are_not_comparable_are_flagged(before, after, told):
     assert any(told in text for text in warnings)
 
 
+def test_noise_that_could_hide_a_large_change_is_not_passed_off_as_no_change():
+    wild = [diagnosis(rate, samples=[rate / 2] * 3 + [rate * 1.5] * 3) for rate in (10e9, 7e9)]
+    assert "repeat them" in compare(*wild).summary
+    assert "repeat them" not in compare(diagnosis(10e9), diagnosis(9.9e9)).summary
+
+
 def test_operations_are_never_divided_by_bits():
     requests = diagnosis(1000)
     requests.throughput.unit, requests.efficiency.bits_per_second = "op/s", None

@@ -93,6 +93,7 @@ def columns(text, separator):
     [
         TABLE,
         TABLE.replace("\n", "\r\n").encode("utf-16"),
+        TABLE.replace("\n", "\r"),
         "\ufeff" + TABLE.replace("\n", "\n\n"),
         "Hello,\n\n" + "".join(f"> {line}\n" for line in TABLE.splitlines()) + "\nRegards\n",
         f"```\n{TABLE}```\n",
@@ -149,6 +150,10 @@ def test_folders_named_for_their_settings_are_a_sweep(tmp_path):
     assert [point.throughput for point in result.points] == pytest.approx([8e9, 5e9], rel=0.01)
     assert result.curves[0].negative.worst.limit == "lock"
     assert find_sweep([tmp_path / "conns=8"]) is None
+
+
+def test_a_throughput_heading_is_no_sweep(tmp_path):
+    assert read(tmp_path, "Throughput Mbps\n9410\n") is None
 
 
 def test_snapshots_named_for_their_time_are_no_sweep(tmp_path):
