@@ -60,11 +60,12 @@ def plant(source, target, peer="osprey"):
                 record = json_record(record.stream, record.at, inventory)
             writer.append(record)
             writer.flush()
-            if record.stream == "start":
+            if record.stream == "start" and output:
                 writer.append(json_record("load", 0.0, {"command": command, "at": 0.0}))
                 # Seven bytes at a time, which cuts every name in two.
                 for at in range(0, len(output), 7):
                     writer.append(Record(TEXT, "load.stdout", 1.0, output[at : at + 7]))
+                output = b""
     return target
 
 
@@ -105,6 +106,8 @@ def test_no_identifier_survives_in_a_capture_and_the_diagnosis_is_the_same(captu
     assert found_in(unpacked(capture)) == set(PLANTED)
     assert main(["redact", str(capture), "-o", str(copy)]) == 0
     assert found_in(unpacked(copy)) == set()
+    load = read_capture(copy).load
+    assert (load.bits_per_second, load.offered_bits_per_second) == (92e9, 99e9)
     assert stat.S_IMODE(copy.stat().st_mode) == 0o600
     assert analysis(copy, capsys) == analysis(capture, capsys)
 
@@ -128,11 +131,11 @@ def test_no_identifier_survives_in_a_report(capture):
 
 def test_a_name_that_is_also_the_tools_word_is_spared_with_a_warning(plain, tmp_path, capsys):
     capture, copy = (
-        plant(plain, tmp_path / "run.narrows", peer="receiver"),
+        plant(plain, tmp_path / "run.narrows", peer="gbits"),
         tmp_path / "copy.narrows",
     )
     assert main(["redact", str(capture), "-o", str(copy)]) == 0
-    assert "'receiver' stays in the load's output" in capsys.readouterr().err
+    assert "'gbits' stays in the load's output" in capsys.readouterr().err
     assert analysis(copy, capsys) == analysis(capture, capsys)
 
 

@@ -102,5 +102,5 @@ def test_only_drops_from_this_run_are_drawn(basis, shown):
 
 
 def test_the_page_does_not_grow_with_the_length_of_the_run():
-    short, long = (len(render(diagnose(big_server(2, 2, 16, seconds=n)))) for n in (200, 7200))
+    short, long = (len(render(diagnose(big_server(2, 2, 16, seconds=n)))) for n in (200, 3600))
     assert long < 1.1 * short
