@@ -3,6 +3,7 @@
 from narrows.model.errors import InputError
 from narrows.model.run import Run
 from narrows.model.table import Window
+from narrows.parsers.capture.hosts import align_peer
 
 _NAMED = 3
 # Clocks that NTP keeps agree within a second, and nobody starts all hosts at the same instant.
@@ -38,10 +39,8 @@ def join_captures(captures: list[tuple[str, Run]]) -> Run:
             "Pass one, or set two side by side with `narrows compare`.",
         )
     for other in others:
-        ahead = (other.started or 0.0) - (main.started or 0.0)
         for peer in (other, *other.peers):
-            _shift(peer, ahead)
-            peer.started = main.started
+            align_peer(peer, main.started)
             main.peers.append(peer)
         other.peers = []
         if other.provenance != "recorded":
@@ -51,10 +50,3 @@ def join_captures(captures: list[tuple[str, Run]]) -> Run:
         "narrows could not check. `narrows record --host` measures the difference."
     )
     return main
-
-
-def _shift(run: Run, seconds: float) -> None:
-    for table in run.tables.values():
-        table.values = table.values.set_axis(table.values.index + seconds)
-    if run.load_window:
-        run.load_window = Window(*(edge + seconds for edge in run.load_window))
