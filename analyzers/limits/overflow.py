@@ -57,6 +57,10 @@ def _judge(
         # Without CPU times, a burst cannot be told from a CPU that is simply full.
         case.doubts += evidence + _skew(view, nic)
         return
+    if place == "card" and not any(entry.kind == "pcie" for entry in case.ruled_out):
+        case.doubts += evidence
+        case.lacking = "drops inside the card can come from its PCIe link, which could not be rated"
+        return
     resource = case.add(
         Resource(
             "ring-overflow",
@@ -77,7 +81,7 @@ def _judge(
     size, most = view.nic(nic).ring_sizes.get("rx"), view.nic(nic).max_ring_sizes.get("rx")
     if size and most and place != "backlog":
         evidence.append(f"The rings hold {size} packets each, of a possible {most}.")
-    confidence: Confidence = "high" if share >= DROPS_CERTAIN and len(case.occupied) else "medium"
+    confidence: Confidence = "high" if share >= DROPS_CERTAIN and timed else "medium"
     if place == "card":
         confidence = "low"
         evidence.append("A full ring can cause that, but so can PCIe or a sleeping CPU.")

@@ -137,3 +137,11 @@ def test_a_load_that_got_what_it_offered_has_no_limit():
 def test_a_load_tool_that_claims_more_than_the_wire_is_flagged():
     load = Load("bench", operations_per_second=2e5, message_bytes=8192)
     assert "operations × size" in diagnosed(server(), traffic(5e9), load=load).warnings[0]
+
+
+def test_drops_in_the_card_decide_nothing_while_its_link_is_unrated():
+    drops = {"nic.rx_buffer_drops": {"eth0": 2e4}}
+    assert diagnosed(server(), traffic(4e9), drops).verdict.kind == "ring-overflow"
+    host = server()
+    host.pci.clear()
+    assert diagnosed(host, traffic(4e9), drops).verdict.kind == "unknown"
