@@ -50,12 +50,14 @@ def _comment(text: str) -> list[str]:
 
 
 def _description(finding: Finding) -> list[str]:
-    gain = " to ".join(f"x{number(end)}" for end in finding.gain) if finding.gain else "unknown"
+    gain = "" if finding.helps_now else "Will not help now. "
+    if finding.gain:
+        gain = f"{number(finding.gain[0])} to {number(finding.gain[1])} times the throughput. "
     parts = [
         ("Host", finding.host),
         ("Measured", finding.measured),
         ("Why", finding.why),
-        ("Gain", f"{gain if finding.helps_now else 'will not help now'}. {finding.assumptions}"),
+        ("Gain", gain + finding.assumptions),
         *(("By hand", step) for step in finding.steps),
         ("Risk", finding.risk),
         ("To make it last", finding.persist),

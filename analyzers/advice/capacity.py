@@ -4,6 +4,7 @@ from narrows.analyzers.advice.findings import remedies
 from narrows.analyzers.advice.forecast import Forecast, Limit
 from narrows.analyzers.advice.target import Target
 from narrows.analyzers.diagnosis import Capacity, Demand, Diagnosis
+from narrows.analyzers.phrases import counted
 from narrows.analyzers.view import View
 from narrows.model.units import number, quantity
 
@@ -34,7 +35,7 @@ def assess(view: View, diagnosis: Diagnosis, target: Target) -> Capacity:
     elif full and not (unsure and full == [forecast.limits[0]]):
         capacity.answer = "no"
         reached = quantity(rate * full[0].headroom.middle, target.unit)
-        more = f", and {len(full) - 1} more would fill" if full[1:] else ""
+        more = f", and {counted(len(full) - 1, 'other resource')} would fill" if full[1:] else ""
         capacity.summary = f"{distance}. The limit, at about {reached}, is {full[0].name}{more}."
     elif doubtful:
         capacity.summary = f"{distance}. That may be where {doubtful[0].name} fills."

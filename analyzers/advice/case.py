@@ -1,7 +1,7 @@
 """What a rule sees: the run, one limit to relieve, and the facts that many rules need."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from narrows.analyzers.advice.forecast import Limit
 from narrows.analyzers.advice.settings import Change, change
 from narrows.analyzers.diagnosis import Diagnosis, Direction, Subject
 from narrows.analyzers.phrases import listed
+from narrows.analyzers.rings import in_service
 from narrows.analyzers.thresholds import MINOR_TRAFFIC
 from narrows.analyzers.view import View
 from narrows.model.inventory import Cpu, Thread
@@ -37,6 +38,9 @@ class Case:
         self.inventory = view.inventory
         self.settings = view.inventory.settings
         self.load = view.run.load
+        # Several rules ask these of every port, and a large host has dozens.
+        self.ring_cpus = cache(view.ring_cpus)
+        self.ring_packets = cache(lambda nic: in_service(view, nic, view.rings(nic)))
         self.read_since_boot = False  # set when a rule reads totals in place of the run's own
 
     def counts(self, metric: str) -> "pd.Series[float]":
@@ -54,6 +58,12 @@ class Case:
         if basis == "timed":
             return f"{quantity(value, what)} a second"
         return f"{quantity(value, what)} {'since boot' if basis == 'since-boot' else 'in the run'}"
+
+    @property
+    def evidence(self) -> str:
+        """For a rule whose only trigger is the verdict."""
+        verdict = self.diagnosis.verdict
+        return next(iter(verdict.evidence), verdict.summary)
 
     def sysctl(self, name: str) -> list[int]:
         words = self.settings.get(name, "").split()

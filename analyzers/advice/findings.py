@@ -33,11 +33,11 @@ class Proposal:
             return None
         return self.after.gain if self.after.gain.useful else None
 
-    @property
-    def rank(self) -> float:
+    def rank(self, before: Span) -> float:
+        """Its gain over what earlier fixes have already brought."""
         if self.gain:
-            return self.gain.middle
-        return min(UNKNOWN_RANKS_AS, self.after.gain.high if self.after else 1.0)
+            return self.gain.middle / before.middle
+        return min(UNKNOWN_RANKS_AS, self.after.gain.high / before.middle if self.after else 1.0)
 
     @property
     def changes(self) -> list[Change]:
@@ -58,7 +58,10 @@ def remedies(view: View, diagnosis: Diagnosis, forecast: Forecast, limit: Limit)
             if fix.ends_drops
             else forecast.relieved(limit, fix.relief, fix.also)
         )
-    return sorted(found, key=lambda one: (-round(one.rank, 2), not (one.changes or one.fix.shell)))
+    return sorted(
+        found,
+        key=lambda one: (-round(one.rank(forecast.gain), 2), not (one.changes or one.fix.shell)),
+    )
 
 
 def faults(view: View, diagnosis: Diagnosis) -> list[Proposal]:
@@ -89,7 +92,7 @@ def word(proposal: Proposal, outlook: str, helps_now: bool) -> Finding:
             f"what {listed([f'`{command}`' for command in unread])} prints.",
         )
     forms = [FORMS[change.wanted.form] for change in changes]
-    stale = "These are totals since boot, and may not be from this run." * proposal.since_boot
+    stale = "Totals since boot may not reflect this run." * proposal.since_boot
     gain = proposal.gain if helps_now else None
     return Finding(
         id=rule.id,

@@ -6,7 +6,6 @@ from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import spreading
 from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.diagnosis import Kind
-from narrows.analyzers.rings import in_service
 from narrows.analyzers.thresholds import RING_SKEW
 from narrows.model.units import percent
 
@@ -45,7 +44,7 @@ class Skew:
 def ring_shares(case: Case, nic: str) -> dict[int, float]:
     """By receive ring, on any basis."""
     case.counts("ring.rx_packets")
-    packets = in_service(case.view, nic, case.view.rings(nic))
+    packets = case.ring_packets(nic)
     if packets.sum() < FEWEST_PACKETS:
         return {}
     return dict(zip(map(int, packets.index), map(float, packets / packets.sum()), strict=True))

@@ -133,3 +133,9 @@ def test_once_drops_end_the_limit_is_what_arrives():
     series = {"net.counter": {"Udp.RcvbufErrors": 500, "Udp.InDatagrams": 500}}
     ladder = advised("socket-buffer", series, variant="udp-receive").ladder
     assert ladder[-1].limit == "the offered load"
+
+
+def test_a_marginal_fix_is_not_preferred_for_a_resource_that_still_has_room():
+    inventory = host(settings={"mitigation.meltdown": "Mitigation: PTI"})
+    options = {"others": [resource("cpu", 0.5)], "target": Target(9e9, "bit/s")}
+    assert "Add CPUs" in advised("none", {}, inventory, **options).capacity.demands[0].change

@@ -4,7 +4,6 @@ from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import kernel_share
 from narrows.analyzers.advice.forecast import UNKNOWN, Span
 from narrows.analyzers.advice.rule import Fix, rule
-from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import HIGH_CPI
 from narrows.model.units import number, percent
 
@@ -69,7 +68,7 @@ def faster_port(case: Case) -> Fix | None:
     if case.subject.variant == "bond-member":
         return None
     return Fix(
-        f"At line rate: {listed(case.nics) or 'the port'}.",
+        case.evidence,
         steps=[
             "Double the capacity, at the peer and the switch too. One flow cannot use two ports."
         ],
@@ -90,7 +89,7 @@ def faster_port(case: Case) -> Fix | None:
 )
 def less_memory_traffic(case: Case) -> Fix | None:
     return Fix(
-        f"The limit is {case.limit and case.limit.name}.",
+        case.evidence,
         steps=[
             "Work on blocks that fit the cache, and leave checksums and encryption to the card.",
             "Otherwise use a platform with more or faster channels.",
@@ -135,7 +134,7 @@ def queue_depth(case: Case) -> Fix | None:
 )
 def faster_disk(case: Case) -> Fix | None:
     return Fix(
-        f"The limit is {case.limit and case.limit.name}.",
+        case.evidence,
         steps=[
             "If the data fits in memory, read it through the page cache and not with O_DIRECT.",
             "Otherwise stripe over more disks, or raise a cloud volume's provisioned rate.",

@@ -35,7 +35,7 @@ def _rings(case: Case) -> list[_Ring]:
     case.counts("irq.count")
     found = []
     for nic in case.nics:
-        homes, shares = case.view.ring_cpus(nic), ring_shares(case, nic)
+        homes, shares = case.ring_cpus(nic), ring_shares(case, nic)
         for number, cpu in homes.items():
             share = shares.get(number, 0.0) if shares else 1 / len(homes)
             found.append(_Ring(nic, number, cpu, share))
@@ -65,13 +65,16 @@ def _fullest(case: Case, homes: dict[_Ring, int]) -> float:
 
 def _moves(case: Case, measured: str, dealt: dict[_Ring, int], relief: Span, assumes: str) -> Fix:
     changes: list[Change] = []
+    vectors = defaultdict(list)
+    for key, irq in case.inventory.irqs.items():
+        vectors[irq.device, irq.ring].append((key, irq.affinity))
     balancer = case.settings.get("irqbalance")
     if balancer == "running":
         changes.append(change("irqbalance", old="start", new="stop"))
     for ring, cpu in sorted(dealt.items(), key=lambda item: (item[0].nic, item[0].number)):
-        for key, irq in case.inventory.irqs.items():
-            if (irq.device, irq.ring) == (ring.nic, ring.number) and irq.affinity != [cpu]:
-                changes.append(change("irq", key, old=ranges(irq.affinity) or None, new=cpu))
+        for key, affinity in vectors[ring.nic, ring.number]:
+            if affinity != [cpu]:
+                changes.append(change("irq", key, old=ranges(affinity) or None, new=cpu))
         if poller := case.view.nic(ring.nic).ring_threads.get(ring.number):
             allowed = ranges(case.thread(poller).affinity) or None
             changes.append(change("affinity", poller, old=allowed, new=cpu))
@@ -148,6 +151,8 @@ def near_interrupts(case: Case) -> Fix | None:
     standing=True,
 )
 def isolate_interrupts(case: Case) -> Fix | None:
+    if not case.workers:
+        return None
     load = interrupt_time(case)
     serving = {
         ring.cpu: ring.nic for ring in _rings(case) if load.get(ring.cpu, 0) >= INTERRUPT_CPU

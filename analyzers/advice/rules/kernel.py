@@ -103,7 +103,7 @@ def kernel_lock(case: Case) -> Fix | None:
     if _SEND_LOCK.search(_lock(case)) or _IOMMU_LOCK.search(_lock(case)):
         return None
     return Fix(
-        f"CPUs spin on {case.subject.variant or 'a kernel lock'}.",
+        case.evidence,
         steps=[
             "Give each worker its own socket (SO_REUSEPORT), file or process.",
             "Try fewer threads: `narrows sweep` finds the peak. Look for a fix in later kernels.",

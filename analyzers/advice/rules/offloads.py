@@ -177,9 +177,7 @@ def fewer_copies(case: Case) -> Fix | None:
     if case.load and case.load.protocol in ("memory", "disk"):
         return None
     if case.kind not in CPU_KINDS:
-        return Fix(
-            f"The limit is {case.limit and case.limit.name}, which copies load.", steps=steps
-        )
+        return Fix(case.evidence, steps=steps)
     if (copying := profile.get("copy", 0)) >= _COPYING:
         return Fix(
             f"Copying took {percent(copying)} of the busy time.",

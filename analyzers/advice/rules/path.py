@@ -201,7 +201,7 @@ def find_loss(case: Case) -> Fix | None:
     if not case.limit and share < DROPS_CERTAIN:
         return None
     return Fix(
-        f"{percent(share)} of TCP segments were sent again." if share else "Packets were lost.",
+        f"{percent(share)} of TCP segments were sent again." if share else case.evidence,
         steps=[
             "Record the peer too, with `narrows record --host`, to see its rings and its firewall.",
             "Read the error and discard counters of each switch port on the way.",

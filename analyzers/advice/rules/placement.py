@@ -61,7 +61,7 @@ def bind_threads(case: Case) -> Fix | None:
         "aix": "`execrset`, with MEMORY_AFFINITY=MCM",
     }.get(case.inventory.os or "", "`numactl --cpunodebind=N --membind=N`")
     return Fix(
-        f"The limit is {case.limit and case.limit.name}.",
+        case.evidence,
         steps=[f"Run one instance on each socket, and bind it with {how}."],
     )
 
@@ -80,6 +80,6 @@ def card_placement(case: Case) -> Fix | None:
     if case.subject.variant == "remote-memory" or (case.load and case.load.protocol == "memory"):
         return None
     return Fix(
-        f"The limit is {case.limit and case.limit.name}.",
+        case.evidence,
         steps=["Give each socket's I/O slots their share of both the network and the disk cards."],
     )

@@ -124,7 +124,7 @@ def shared_uplink(case: Case) -> Fix | None:
         return None
     return Fix(
         f"{listed([name for group in groups for name in group], most=8)} share the link of "
-        f"{case.subject.pci}.",
+        f"{case.subject.pci or 'one device'}.",
         steps=[
             f"Carry the traffic of {listed(groups[-1])} on a card under another switch.",
             "Use single-port cards on separate links, since a dual-port card shares its link too.",
@@ -150,7 +150,7 @@ def dual_port(case: Case) -> Fix | None:
     if len(groups) != 1 or len(groups[0]) < 2 or device.role != "endpoint":
         return None
     return Fix(
-        f"{listed(groups[0])} share the link of {case.subject.pci}.",
+        f"{listed(groups[0])} share the link of {case.subject.pci or 'one device'}.",
         steps=["Replace each dual-port card with two single-port cards, each in its own slot."],
         relief=_parting(case, [[name] for name in groups[0]]),
         assumes="Each card's link is as fast as this one, and they share no uplink.",

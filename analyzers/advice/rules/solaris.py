@@ -128,7 +128,7 @@ def soft_rings(case: Case) -> Fix | None:
     if (now or 0) >= _SOFT_RINGS:
         return None
     return Fix(
-        f"The limit is {case.limit and case.limit.name}.",
+        case.evidence,
         [change("ndd", "ip", "ip_soft_rings_cnt", old=now, new=_SOFT_RINGS)],
         ["Unplumb and plumb the port. Solaris 11 and illumos have no such tunable."],
     )
