@@ -1,4 +1,4 @@
-"""What `analyze` costs on simulated captures, beside pandas. Needs about 4 GB of memory and disk."""
+"""What `analyze` costs on simulated captures, beside pandas. Needs 8 GB of memory and disk."""
 
 import argparse
 import os
@@ -69,8 +69,8 @@ def growth(folder: Path) -> None:
     for what, times, cpus, seconds in (("samples", 10, 256, 10 * HOUR), ("CPUs", 4, 1024, HOUR)):
         larger = analyze(capture(folder, cpus, seconds))
         print(
-            f"{times} times the {what}: {larger.seconds:.1f} s, {larger.seconds / base.seconds:.1f}x"
-            f" the hour (at most {times}), in {larger.mib:.0f} MiB (under 2048)"
+            f"{times} times the {what}: {larger.seconds / base.seconds:.1f}x the hour's time "
+            f"(at most {times}), {larger.seconds:.1f} s in {larger.mib:.0f} MiB (under 2048)"
         )
 
 

@@ -205,7 +205,7 @@ def large_host(folder: Path, args: argparse.Namespace) -> None:
     print(
         f"256 CPUs, 256 rings, 2,000 interrupts, 20,000 threads: "
         f"{statistics.mean(costs[settling:]):.2%} of a CPU (under 2%), after "
-        f"{statistics.mean(costs[:settling]):.2%} for {settling} s while it finds the busy threads; "
+        f"{statistics.mean(costs[:settling]):.2%} for {settling} s while it finds the threads; "
         f"{path.stat().st_size / len(costs) * 3600 / 1e6:.0f} MB an hour (under 100)"
     )
 

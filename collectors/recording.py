@@ -134,7 +134,8 @@ class Recording:
             slot += behind + 1
             if not self._writer.failure:
                 self._sample()
-                if now + interval - self._flushed_at > self._options.flush_seconds + interval / 2:
+                jitter = min(interval, 1.0) / 2
+                if now + interval - self._flushed_at > self._options.flush_seconds + jitter:
                     self._sampler.wait(min(interval / 4, _SECONDS_FOR_SLOW_SOURCES))
                     self._flush(with_cost=now >= self._cost_at)
                 self._status.update(now - self._first_tick, self._writer.size)

@@ -113,7 +113,6 @@ class Protocols(ProcFiles):
     what, stream = "TCP and UDP counters", "protocols"
     levels = ("Tcp.CurrEstab",)
     _IPV6 = "/proc/net/snmp6"
-    _GROUPS = (b"Ip:", b"Tcp:", b"Udp:", b"TcpExt:")
 
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
@@ -141,22 +140,33 @@ class Protocols(ProcFiles):
 
     def parse(self, files: list[bytes]) -> Reading:
         heads: list[bytes] = []
-        words: list[bytes] = []
+        cells: list[bytes] = []
         for data in files:
-            if data.startswith(b"Ip6"):
-                pairs = data[data.index(b"Udp6") :].partition(b"UdpLite")[0].split()
-                heads.append(b"Udp6: " + b" ".join(pairs[::2]).replace(b"Udp6", b""))
-                words += pairs[1::2]
-                continue
-            lines = [line for line in data.splitlines() if line.startswith(self._GROUPS)]
-            heads += lines[::2]
-            for line in lines[1::2]:
-                words += line.replace(b"-", b"").split()[1:]  # Tcp.MaxConn is -1
+            for head, values in _protocol_rows(data):
+                heads.append(head)
+                cells.append(values)
         if heads != self._heads:
             groups = (head.decode().split() for head in heads)
             self._names = [f"{group[:-1]}.{name}" for group, *names in groups for name in names]
             self._heads = heads
-        return table(("all",), self._names, words)
+        return Reading(("all",), self._names, b"".join(cells))
+
+
+@lru_cache(maxsize=4)
+def _protocol_rows(data: bytes) -> list[tuple[bytes, bytes]]:
+    """Each group's line of names, and its values."""
+    if data.startswith(b"Ip6"):
+        pairs = data[data.index(b"Udp6") :].partition(b"UdpLite")[0].replace(b"Udp6", b"").split()
+        return [(b" ".join([b"Udp6:", *pairs[::2]]), _protocol_cells(b" ".join(pairs[1::2])))]
+    groups = (b"Ip:", b"Tcp:", b"Udp:", b"TcpExt:")
+    lines = [line for line in data.split(b"\n") if line.startswith(groups)]
+    values = (_protocol_cells(line.partition(b":")[2]) for line in lines[1::2])
+    return list(zip(lines[::2], values))
+
+
+def _protocol_cells(line: bytes) -> bytes:
+    # Most are zero, and comparing is cheaper than converting. Tcp.MaxConn is -1.
+    return pack_cells([0 if word == b"0" else abs(int(word)) for word in line.split()])
 
 
 class Pressure(ProcFiles):

@@ -20,7 +20,7 @@ _FIELDS = ("bytes", "packets", "drops", "overlimits", "backlog")
 _ROOT = 0xFFFFFFFF
 # The kind is a message's first attribute.
 _NO_QUEUE, _HTB = attribute(_KIND, b"noqueue\0"), attribute(_KIND, b"htb\0")
-_SECONDS_BETWEEN_LOOKS = 5.0  # while there is no qdisc at all
+_SECONDS_BETWEEN_LOOKS = 15.0  # while there is no qdisc at all
 
 
 class Qdiscs(Source):

@@ -12,7 +12,7 @@ from narrows.collectors.journal import Journal
 from narrows.collectors.kernel import tasks
 from narrows.collectors.sources.cgroups import Cgroups
 
-# A new thread may yet connect, pin itself or change cgroup. The wait doubles with each look.
+# A new thread may yet connect, pin itself or change cgroup. The wait grows with each look.
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.5, 120.0
 _MOST_REMEMBERED = 2048
 _MOST_ANCESTORS = 64
@@ -56,7 +56,7 @@ class ThreadFacts:
                 "affinity": "" if self._host.root else _affinity(tid),
                 "cgroup": None if task.kernel else self._cgroups.adopt(pid, tid),
             }
-            wait = 2 * before.wait if before else _FIRST_WAIT_SECONDS
+            wait = 4 * before.wait if before else _FIRST_WAIT_SECONDS
             wait = _LONGEST_WAIT_SECONDS if task.kernel else min(wait, _LONGEST_WAIT_SECONDS)
             self._described[pid, tid] = _Described(facts, tick, wait)
             if not before or facts != before.facts:

@@ -32,6 +32,9 @@ _BUSIEST = (
     ("flow.", ("flow.sent_bytes", "flow.received_bytes", "flow.drops", "flow.receive_queue"), 256),
     ("irq.", ("irq.count",), 4096),
 )
+_COUNTERS = "counters."
+# Their back ends' text is held whole. Past this, the rest of the run is analysed without it.
+_MOST_COUNTER_BYTES = 2**28
 _BAD_RECORD = (ValueError, TypeError, LookupError, RecursionError, struct.error)
 
 
@@ -45,6 +48,7 @@ class RunBuilder:
         self._waiting: list[Rows] = []
         self._rows = self._cells = self._text_bytes = self._unusable = 0
         self._orphans: list[Rows] = []
+        self._counters_end: float | None = None
         self._longest = (0.0, 0.0)  # interval, and its end
 
     def add(self, record: Record) -> None:
@@ -57,12 +61,9 @@ class RunBuilder:
             elif record.kind == JSON:
                 self.notes.add(record)
             elif record.kind == TEXT:
-                self._texts.setdefault(record.stream, []).append((record.at, record.data))
-                self._text_bytes += len(record.data)
+                self._keep_text(record)
         except _BAD_RECORD:
             self._unusable += 1
-        if self._text_bytes > limits.TEXT_BYTES:
-            raise limits.too_large(self._name, "the tools' output in it", limits.TEXT_BYTES)
         # A batch ends with a flush where it can, so that all streams are cut at one sample.
         full = max(self._rows / _BATCH_ROWS, self._cells / _BATCH_CELLS)
         if full >= (1 if record.stream == "collector" else 2):
@@ -82,13 +83,22 @@ class RunBuilder:
             run.warn(message)
         if unusable := self._unusable + len(self._orphans):
             run.warn(f"{unusable} of the capture's records could not be used.")
+        if self._counters_end:
+            run.warn(f"Hardware counters after {self._counters_end:.0f} s do not fit in memory.")
         if notes.load:
             self._fill_load(run, notes.load.command, notes.load.at)
-        streams = {
-            name: texts for name, texts in self._texts.items() if name.startswith("counters.")
-        }
+        streams = {name: texts for name, texts in self._texts.items() if name.startswith(_COUNTERS)}
         read_counters(streams, run)
         return run
+
+    def _keep_text(self, record: Record) -> None:
+        if record.stream.startswith(_COUNTERS) and self._text_bytes > _MOST_COUNTER_BYTES:
+            self._counters_end = self._counters_end or record.at
+            return
+        self._texts.setdefault(record.stream, []).append((record.at, record.data))
+        self._text_bytes += len(record.data)
+        if self._text_bytes > limits.TEXT_BYTES:
+            raise limits.too_large(self._name, "the tools' output in it", limits.TEXT_BYTES)
 
     def _translate(self, last: bool) -> None:
         notes, context = self.notes, self._context
@@ -99,12 +109,13 @@ class RunBuilder:
         context.inventory = replace(inventory, flows=notes.learnt.flows)
         context.cross_check = notes.cross_check
         found = list(blocks.decode(self._name, self._with_layouts()))
+        run_end = max(block.ends[-1] for block in found) if last and found else None
         for block in sorted(found, key=lambda block: block.stream == "queues"):
             if block.stream == "cpus":
                 row = int(block.seconds.argmax())
                 self._longest = max(self._longest, (block.seconds[row], block.ends[row]))
             short = block.seconds[-1] < _SHORTEST_LAST_SHARE * context.store.interval
-            if short and len(block.ends) > 1 and block.ends[-1] == self._last_end(found, last):
+            if short and len(block.ends) > 1 and block.ends[-1] == run_end:
                 block = blocks.absorb_last_row(block)
             try:
                 with np.errstate(all="ignore"):
@@ -112,10 +123,6 @@ class RunBuilder:
             except _BAD_RECORD:
                 self._unusable += 1
         context.store.shrink()
-
-    @staticmethod
-    def _last_end(found: list[blocks.Block], last: bool) -> float | None:
-        return max(block.ends[-1] for block in found) if last else None
 
     def _with_layouts(self) -> list[tuple[blocks.Layout, Rows]]:
         """The waiting rows. Those whose layout was in a damaged block get one more batch."""
@@ -134,11 +141,12 @@ class RunBuilder:
     def _fill_tables(self, run: Run) -> None:
         store, kept = self._context.store, {}
         for group, ranking, most in _BUSIEST:
-            kept[group], left_out = store.busiest(ranking, most)
+            busiest, left_out = store.busiest(ranking, most)
+            # Idle sockets are noise, but a NAPI thread that never ran is evidence.
+            if group == "flow." or len(store.instances(ranking[0])) > most:
+                kept[group] = busiest
             if left_out:
                 run.warn(f"Of the {group}* series, only the {most:,} busiest instances are kept.")
-        if not kept["thread."] or len(store.instances("thread.cpu")) <= _BUSIEST[0][2]:
-            del kept["thread."]  # a NAPI thread that never ran is evidence too
         for metric in store.metrics():
             only = None if metric == "flow.count" else kept.get(metric.partition(".")[0] + ".")
             if table := store.take(metric, only, run.provenance):

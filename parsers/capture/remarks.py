@@ -39,8 +39,8 @@ def pause(longest: float, end: float, interval: float) -> str | None:
     if longest < max(_PAUSE_INTERVALS * interval, _LEAST_PAUSE_SECONDS):
         return None
     return (
-        f"The recorder was paused or starved for {longest - interval:.1f} s, until {end:.1f} s into "
-        "the run; that stretch has one sample, which is its mean."
+        f"The recorder was paused or starved for {longest - interval:.1f} s, until {end:.1f} s "
+        "into the run; that stretch has one sample, which is its mean."
     )
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from narrows.model.capture.reader import CaptureReader
-from narrows.model.capture.records import JSON, host_record
+from narrows.model.capture.records import JSON, TEXT, Record, host_record
 from narrows.model.errors import InputError
 from narrows.parsers.capture import Follower, builder, read_capture, store
 from narrows.parsers.capture.hosts import run_from
@@ -196,3 +196,11 @@ def test_records_with_sound_checksums_and_wrong_content_never_crash(capture, dat
             values = table.values.to_numpy()
             assert not (np.isinf(values) | (values < 0)).any()
             assert (np.diff(table.ends) > 0).all()
+
+
+def test_too_much_counter_text_costs_only_its_own_end(capture, tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "_MOST_COUNTER_BYTES", 10)
+    texts = [Record(TEXT, "counters.unknown", float(at), b"123456\n") for at in range(1, 9)]
+    run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *texts]))
+    assert run.warnings == ["Hardware counters after 3 s do not fit in memory."]
+    assert len(run.frame("cpu.user")) == 16
