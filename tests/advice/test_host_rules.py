@@ -188,3 +188,7 @@ def test_linux_commands_are_never_given_for_another_system():
     inventory = host("solaris", "ixgbe0", Nic(features={"generic-receive-offload": False}))
     diagnosis = advised("cpu", traffic(nic="ixgbe0") | traffic("tx", "ixgbe0"), inventory)
     assert [one.id for one in diagnosis.findings if one.commands] == ["solaris-copy-threshold"]
+
+
+def test_cpu_times_alone_still_give_a_next_step():
+    assert ids(advised("irq-cpu", inventory=host(nics={}), cpus=(0,))) == ["find-interrupts"]

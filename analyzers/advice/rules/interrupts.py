@@ -173,3 +173,23 @@ def isolate_interrupts(case: Case) -> Fix | None:
         relief=Span(1.0, 1 / max(load[cpu], 1 - load[cpu])),
         assumes="The larger of the two parts then has the CPU to itself.",
     )
+
+
+@rule(
+    "find-interrupts",
+    "Find which interrupts fill the CPU, and spread them",
+    limits=RECEIVE_KINDS,
+    trigger="Interrupt work is the limit, and the input names no interface.",
+    why="The work follows the interrupt, so it moves only when the interrupt or its packets do.",
+    risk="None.",
+    watch=_WATCH,
+)
+def find_interrupts(case: Case) -> Fix | None:
+    if case.nics:
+        return None
+    steps = [
+        "Under load, take `cat /proc/interrupts`, `ethtool -S` and `ethtool -l` twice, and analyze "
+        "them with this input for the exact commands.",
+        "Several rings on one CPU need their affinity set; one busy ring needs more rings or RPS.",
+    ]
+    return Fix(case.evidence, steps=steps)
