@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 
 from narrows.collectors.backend import Sink
@@ -14,6 +15,8 @@ from narrows.collectors.counters.plan import CORE, Plan
 from narrows.collectors.counters.tables.amd import NORTHBRIDGE
 
 _SHORTEST_INTERVAL_MS = 100  # older releases refuse less
+# Each read interrupts a CPU and adds a row to the capture, so a large host is read less often.
+_READS_PER_SECOND = 500
 
 
 class PerfStat:
@@ -53,17 +56,19 @@ class PerfStat:
         return [self._child.pid] if self._child else []
 
 
-def every(interval: float) -> tuple[list[str], float]:
+def every(interval: float, reads: int = 1) -> tuple[list[str], float]:
     """perf's option for an interval, and the seconds that it will really use."""
+    interval *= math.ceil(max(reads, 1) / _READS_PER_SECOND / interval)
     milliseconds = max(round(interval * 1000), _SHORTEST_INTERVAL_MS)
     return ["-I", str(milliseconds)], milliseconds / 1000
 
 
 def planned_jobs(perf: str, host: Host, plan: Plan, interval: float) -> list[PerfStat]:
-    timing, seconds = every(interval)
     jobs = []
     for job in dict.fromkeys(counter.job for counter in plan.counters):
         counters = [counter for counter in plan.counters if counter.job == job]
+        reads = sum(len(counter.instances or host.sockets) for counter in counters)
+        timing, seconds = every(interval, reads)
         cpus = ["-C", ",".join(map(str, counters[0].instances))] if job == NORTHBRIDGE else ["-a"]
         labelled = {f"e{number}": counter for number, counter in enumerate(counters)}
         options = [*timing, *cpus, "-A"]

@@ -19,8 +19,8 @@ _SOFTWARE, _CONTEXT_SWITCHES, _MIGRATIONS = 1, 3, 4
 _READ_GROUP = _CLOSE_ON_EXEC = 8
 _ATTR = struct.Struct("=IIQ16xQ24x")  # the first, 64-byte version of perf_event_attr
 _COUNTS = struct.Struct("=8xQQ")
-# Each read interrupts the CPU that it asks, so a large host is read less often.
-_READS_PER_SECOND = 64
+# Each read interrupts the CPU that it asks, and only the means over a run are used.
+_SECONDS_BETWEEN_READS = 5.0
 
 
 class SchedulerCounts(Passive):
@@ -74,7 +74,7 @@ class SchedulerCounts(Passive):
 
     def _store(self, sink: Sink) -> None:
         """One line of CPU, switches and migrations, for each CPU in turn."""
-        self._due = time.monotonic() + len(self._leaders) / _READS_PER_SECOND
+        self._due = time.monotonic() + _SECONDS_BETWEEN_READS
         cells = []
         for cpu, leader in self._leaders.items():
             counts = os.read(leader, _COUNTS.size * 2)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -109,9 +110,17 @@ def _read_scheduler(records: Records, run: Run) -> None:
         ("cpu.migrations", rates[..., 1]),
     ):
         with_sum = np.column_stack([values, np.nansum(values, axis=1)])
-        run.tables[metric] = Table(
-            pd.DataFrame(with_sum, stamps[1:], columns), seconds, "perf events"
-        )
+        table = Table(pd.DataFrame(with_sum, stamps[1:], columns), seconds, "perf events")
+        finer = run.tables.get(metric)
+        run.tables[metric] = table if finer is None else _spread_over(finer, table)
+
+
+def _spread_over(finer: Table, coarse: Table) -> Table:
+    """Give each row of the finer table the columns that only the coarse one has."""
+    rows = np.searchsorted(coarse.ends, finer.ends - finer.seconds / 2)
+    extra = coarse.values.drop(columns=finer.values.columns, errors="ignore")
+    extra = extra.reset_index(drop=True).reindex(rows).set_axis(finer.values.index)
+    return replace(finer, values=pd.concat([extra, finer.values], axis=1))
 
 
 def _read_profile(launch: Launch, run: Run) -> None:

@@ -13,6 +13,7 @@ from narrows.model.run import Run
 from narrows.parsers.capture import counters_perf, read_capture
 from narrows.parsers.capture.counters import read_counters
 from support.counters import COUNTERS, Memory, Tree, means
+from support.runs import steady_run
 
 CHANNEL, LINK = {"0": "0/0"}, {"0": "0/0", "1": "1/0"}
 # Each event's role, instances, count in a second, and share of the time.
@@ -108,6 +109,16 @@ def test_the_arm_guest_counted_its_emulated_gigahertz():
         assert means(run, metric) == pytest.approx({"0": 1e9, "1": 1e9}, rel=0.001)
     assert 0.5e9 < means(run, "core.kernel_cycles")["1"] < 0.95e9  # dd ran there
     assert means(run, "event.count") == pytest.approx({"inst_retired/socket0": 2e9}, rel=0.01)
+
+
+def test_switches_by_cpu_are_spread_over_the_hosts_finer_samples():
+    run = steady_run({"cpu.context_switches": {"all": [10, 20, 30, 40]}}, seconds=4)
+    reads = [(0, b"0 0 0 1 0 0\n"), (2, b"0 20 2 1 10 0\n"), (3, b"0 50 2 1 10 4\n")]
+    read_counters({"counters.scheduler": reads}, run)
+    switches = run.frame("cpu.context_switches")
+    assert switches["all"].tolist() == [10, 20, 30, 40]
+    assert switches["0"].tolist() == pytest.approx([10, 10, 30, np.nan], nan_ok=True)
+    assert means(run, "cpu.migrations")["all"] == pytest.approx(2)
 
 
 def profile(text, seconds):

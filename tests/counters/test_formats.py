@@ -164,6 +164,18 @@ def test_xgmi_gets_its_generations_top_speed():
     assert summed.capacity is None
 
 
+@pytest.mark.parametrize("spelling", ["3E+06", "3.0E+06", '"3,000,000"', "3 000 000", "3000000.0"])
+def test_a_count_as_a_spreadsheet_spells_it(spelling):
+    run = parsed(text_of("perf-stat.csv").replace(",3000000,", f",{spelling},"))
+    assert_as_expected(run, "perf-stat.csv")
+
+
+def test_a_socket_without_a_count_is_named():
+    run = parsed(re.sub(",(3000000|1500000),", ",n/a,", text_of("perf-stat.csv")))
+    assert means(run, "memory.read_bytes") == {"0/all": 64e6}
+    assert "no count of unc_m_cas_count.rd" in run.warnings[0]
+
+
 def test_a_last_interval_cut_short_is_dropped():
     assert len(parsed(text_of("perf-stat.csv")[:-30]).frame("core.cycles")) == 1
 

@@ -8,6 +8,7 @@ from narrows.collectors.counters.choice import choose
 from narrows.collectors.counters.description import typical_host
 from narrows.collectors.counters.host import read_host
 from narrows.collectors.counters.links import far_ends
+from narrows.collectors.counters.perf_stat import planned_jobs
 from narrows.collectors.counters.plan import make_plan
 from narrows.collectors.counters.tables import KNOWN, OTHERS, generation_of
 from narrows.collectors.counters.tables.shapes import PCIE, TOPICS
@@ -55,6 +56,15 @@ def test_nothing_multiplexes_on_ice_lake(tmp_path, monkeypatch):
     assert {one.share for one in plan.counters} == {1.0}
     assert plan.topics == set(TOPICS)
     assert not [one for one in plan.counters if "free_running" in one.pmu]
+
+
+@pytest.mark.parametrize(("cpus", "milliseconds"), [(2, "1000"), (64, "1000"), (256, "4000")])
+def test_a_large_host_is_read_less_often(cpus, milliseconds, tmp_path, monkeypatch):
+    Tree(tmp_path, monkeypatch, "ice-lake")
+    host = read_host()._replace(sockets={cpu: cpu % 2 for cpu in range(cpus)})
+    core, uncore = planned_jobs("perf", host, make_plan(host, generation_of(host)), 1.0)
+    assert core.command[core.command.index("-I") + 1] == milliseconds
+    assert uncore.command[uncore.command.index("-I") + 1] == "1000"
 
 
 def test_one_socket_counts_no_links(tmp_path, monkeypatch):

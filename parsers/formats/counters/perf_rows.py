@@ -16,6 +16,7 @@ UNITS = (*_BYTES, "msec", "ns", "us", "Joules", "M", "C", "mJ")
 _SECONDS = {"msec": 1e-3, "us": 1e-6, "ns": 1e-9, "": 1e-9}
 # perf prints CPUs utilized to three decimals; below this that is too coarse to time a run.
 _LEAST_CPUS_UTILIZED = 0.1
+_CORE_TYPES = ("cpu_core", "cpu_atom")  # of a hybrid CPU
 
 
 @dataclass
@@ -75,11 +76,15 @@ def read_blocks(name: str, blocks: list[Block], command: tuple[str, ...] = ()) -
         sheet.warn("perf counted user mode only, so the kernel's work is missing from CPI.")
     if (runs := sum(block.end is None for block in blocks)) > 1:
         sheet.warn(f"it holds {runs} separate runs of perf stat, which are read as one series.")
-    rows = [row for block in blocks for row in block.rows]
-    silent = {row.event for row in rows} - {row.event for row in rows if row.value is not None}
-    if silent:
-        sheet.warn(f"perf could not count {', '.join(sorted(silent)[:8])}.")
+    if silent := _never_counted([row for block in blocks for row in block.rows]):
+        sheet.warn(f"it has no count of {', '.join(silent[:8])} on some or all CPUs.")
     return sheet.reading()
+
+
+def _never_counted(rows: list[Row]) -> list[str]:
+    counted = {(row.event, row.scope) for row in rows if row.value is not None}
+    silent = {event for event, _ in {(row.event, row.scope) for row in rows} - counted}
+    return sorted(event for event in silent if understand(event).pmu not in _CORE_TYPES)
 
 
 def _length(rows: list[Row]) -> float | None:
@@ -117,7 +122,7 @@ def _add_rows(sheet: Sheet, rows: list[Row], whole_host: bool) -> set[str]:
     for row, name in sorted(pairs, key=lambda pair: pair[0].value is None):
         role = name.role if name.role in counted else None
         identity = (row.scope, _same_counter(name) if role else row.event)
-        if identity in seen or (row.value is None and name.pmu in ("cpu_core", "cpu_atom")):
+        if identity in seen or (row.value is None and name.pmu in _CORE_TYPES):
             continue
         seen.add(identity)
         if role is None:
@@ -142,7 +147,7 @@ def _hybrid_shares(pairs: list[tuple[Row, EventName]]) -> dict[tuple[str, str], 
     """A task runs on one type of core at a time, yet perf scales both counts to the whole run."""
     shares: dict[tuple[str, str], dict[str, float]] = {}
     for row, name in pairs:
-        if name.role and row.value is not None and name.pmu in ("cpu_core", "cpu_atom"):
+        if name.role and row.value is not None and name.pmu in _CORE_TYPES:
             shares.setdefault((name.role, row.scope), {})[name.pmu] = row.running
     totals = {key: sum(found.values()) for key, found in shares.items() if len(found) == 2}
     return {key: total for key, total in totals.items() if total <= 1.01}

@@ -13,43 +13,56 @@ from narrows.parsers.formats.counters.perf_rows import (
     blocks_of,
     read_blocks,
 )
-from narrows.parsers.numbers import decimal
+from narrows.parsers.numbers import decimal, whole
 from narrows.parsers.reading import Format, Reading
 
 # Cells are joined with a tab, and matched as one line.
 _ROW = re.compile(
     r"(?:(?P<time>\d+[.,]\d+|summary)\t)?"
-    rf"(?:(?P<cpu>{SCOPE})\t|(?P<group>{GROUP})\t(?P<cpus>\d{{1,5}})\t|(?P<thread>[^\t]+-\d+)\t)?"
-    r"(?P<value><not \w+>|\d[\d.,]*(?:[eE]\+?\d+|\t\d\d(?:\d{4})?)?)\t"
+    rf"(?:(?P<cpu>{SCOPE})\t|(?P<group>{GROUP})\t(?P<cpus>\d{{1,5}})(?:[.,]0+)?\t|(?P<thread>[^\t]+-\d+)\t)?"
+    r"(?P<value>\d+\t\d\d(?:\d{4})?|[^\t]{0,40})\t"
     rf"(?:(?P<unit>|{'|'.join(UNITS)})\t)?"
     r"(?P<event>[A-Za-z_][\w.-]*/[^/]*/\w*|[A-Za-z_][\w.:=-]*(?: \[\w+\])?)"
     r"(?:\t[A-Za-z/][^\t]*)?(?:\t\d+[.,\t]\d+%)?"  # the cgroup, and the noise over repeats
-    r"(?:\t(?P<ran>\d+|\d[.,]\d+[eE]\+?\d+)\t(?P<running>\d{1,3}(?:[.,\t]\d\d?(?!\d))?)"
+    r"(?:\t(?P<ran>\d[\d.,]*)\t(?P<running>\d{1,3}(?:[.,\t]\d\d?(?!\d))?)"
     r"(?:\t(?P<metric>\d+[.,\t]?\d*)\tCPUs utilized|\t.*)?)?",
     re.ASCII,
 )
+_RESPELLED = re.compile(r"\d[\d.,]*(?:[eE][-+]?|\s)\d")
 
 
 def rows(text: str) -> list[Row]:
     delimiter = "|" if re.search(r"\|\d+\|\d+[.,]\d\d\|", text[:5000]) else None
-    lines = ("\t".join(cells) for cells in delimited.rows(text, delimiter))
+    lines = ("\t".join(map(_plain, cells)) for cells in delimited.rows(text, delimiter))
     matches = [match for line in lines if len(line) < 2000 and (match := _ROW.fullmatch(line))]
     # Before run times were printed, a row was only a count and a name.
-    whole = [match for match in matches if match["ran"] and match["unit"] is not None]
-    known = any(understand(match["event"]).role for match in matches)
-    found = whole or (matches if known else [])
+    full = [match for match in matches if match["ran"] and match["unit"] is not None]
+    known = any(understand(one["event"]).role and one["value"].isdecimal() for one in matches)
+    found = full or (matches if known else [])
     return [_row(match) for match in found if match["time"] != "summary"]
+
+
+def _plain(cell: str) -> str:
+    """Undo a spreadsheet's exponents and spaces in a number."""
+    value = decimal(cell) if _RESPELLED.match(cell) else None
+    return cell if value is None else f"{value:.9f}".rstrip("0").rstrip(".")
 
 
 def _figure(text: str | None) -> float | None:
     return None if text is None else decimal(text.replace("\t", "."))
 
 
+def _count(text: str, unit: str | None) -> float | None:
+    """Only scaled figures and old clocks have a fraction, and perf never prints three decimals."""
+    grouped = not unit and re.fullmatch(r"\d{1,3}[.,]\d{3}", text)
+    return whole(text) if grouped else _figure(text)
+
+
 def _row(match: re.Match[str]) -> Row:
     running, ran = _figure(match["running"]), _figure(match["ran"])
     return Row(
         event=match["event"].replace("\t", ","),
-        value=_figure(match["value"]),
+        value=_count(match["value"], match["unit"]),
         unit=match["unit"] or "",
         scope=match["cpu"] or match["group"] or match["thread"] or "",
         cpus=int(match["cpus"]) if match["cpus"] else None,
@@ -61,7 +74,8 @@ def _row(match: re.Match[str]) -> Row:
 
 
 def _recognises(document: Document) -> bool:
-    return bool(rows(document.text[:20_000]))
+    found = rows(document.text[:20_000])
+    return any(row.value is not None for row in found) or (bool(found) and "<not " in document.text)
 
 
 def _parse(document: Document) -> Reading:

@@ -23,7 +23,7 @@ _ROW = re.compile(
     r"(?P<event>[A-Za-z_][^\s#]*(?: \[\w+\])?)(?P<rest>\s.*)?",
     re.ASCII,
 )
-_TITLE = re.compile(r"\s*Performance counter stats for '?(.*?)'?(?: \(\d+ runs\))?:\s*")
+_TITLE = re.compile(r"\s*Performance counter stats for '?(.*?)'?(?: \(\d+ runs\))?:(?:\s[^:]*)?")
 ELAPSED = re.compile(r"^[ \t]*([\d.,]+) +(?:\+- [\d.,]+ +)?seconds time elapsed", re.MULTILINE)
 _RUNNING = re.compile(r"[(\[] ?(\d{1,3}[.,]\d\d)%[)\]]\s*$")
 _SIGNS = re.compile(r"Performance counter stats|seconds time elapsed|insns? per cycle|\.\d{9} ")
