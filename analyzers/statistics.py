@@ -19,7 +19,7 @@ from narrows.analyzers.throughput import offered_is_met
 CONFIDENCE = 0.95
 # The standard deviation between identical runs that is assumed until repeats measure it.
 # benchmarks/compare_noise.py checks it against real ones.
-RUN_TO_RUN = 0.06
+RUN_TO_RUN = 0.075
 # A wire, a shaper or a pacing timer sets a rate far more exactly than a CPU does.
 CLOCKED_RUN_TO_RUN = 0.01
 FIXED_CEILINGS = ("line-rate", "rate-limit", "pcie")
@@ -27,6 +27,9 @@ FIXED_CEILINGS = ("line-rate", "rate-limit", "pcie")
 _ASSUMED_RUNS = 2
 # However long a run is, slow drift leaves it worth no more independent samples than this.
 _MOST_INDEPENDENT = 8
+# Counters that saw less than this share of the throughput, as a disk under a cached read does,
+# say nothing of how it varied.
+_LEAST_SEEN = 0.5
 
 
 @dataclass(frozen=True)
@@ -147,4 +150,7 @@ def _steady_samples(run: Diagnosis) -> ArrayLike:
         return []
     if run.window is not None:
         history = history[(history.index > run.window.start) & (history.index <= run.window.end)]
+    rate = run.throughput
+    if rate.history_unit == rate.unit and history.mean() < _LEAST_SEEN * (rate.value or 0):
+        return []
     return history.to_numpy(dtype=float)

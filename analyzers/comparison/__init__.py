@@ -7,14 +7,13 @@ from narrows.analyzers.comparison import figures
 from narrows.analyzers.comparison.ceilings import ceiling_changes, explanation
 from narrows.analyzers.comparison.comparability import doubts
 from narrows.analyzers.comparison.differences import differences
-from narrows.analyzers.comparison.result import Change, Comparison, Difference, PointPair
+from narrows.analyzers.comparison.result import Comparison, Difference, PointPair
 from narrows.analyzers.comparison.wording import summary
 from narrows.analyzers.diagnosis import Diagnosis
-from narrows.analyzers.statistics import CONFIDENCE, mean_ratio
+from narrows.analyzers.statistics import mean_ratio
 from narrows.analyzers.sweep.result import PointResult, SweepDiagnosis
-from narrows.analyzers.sweep.wording import limit_name, signed_change
+from narrows.analyzers.sweep.wording import limit_name
 from narrows.model.errors import InputError
-from narrows.model.units import percent, quantity
 
 __all__ = ["Comparison", "compare"]
 

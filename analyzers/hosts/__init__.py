@@ -132,4 +132,8 @@ def _capacity(hosts: list[Host], limiting: Host) -> Diagnosis:
 
 
 def _warnings(hosts: list[Host]) -> list[str]:
-    return [f"{host.name}: {text}" for host in hosts for text in host.diagnosis.warnings]
+    return [
+        text if text.startswith(f"{host.name} ") else f"{host.name}: {text}"
+        for host in hosts
+        for text in host.diagnosis.warnings
+    ]

@@ -16,6 +16,7 @@ from narrows.collectors.status_line import say
 from narrows.model.capture.private_file import create_private
 from narrows.model.capture.records import host_record
 from narrows.model.capture.writer import CaptureWriter
+from narrows.model.errors import UsageError
 
 # What a host that dies can take with it, and the most that its first sample delays the load.
 _FLUSH_SECONDS = 1.0
@@ -60,6 +61,8 @@ def record_hosts(options: Options, remote: Remote, need_all: bool = True) -> Out
     if options.load:
         check_runnable(options.load)
     to_stdout = options.output == STDOUT
+    if to_stdout and os.isatty(1):
+        raise UsageError("-o -", "a capture is not text", "Redirect it to a file or a pipe.")
     descriptor = os.dup(1) if to_stdout else create_private(options.output, options.force)
     outcome = None
     try:

@@ -49,6 +49,11 @@ def test_a_rate_that_a_clock_sets_is_trusted_more():
         assert throughput_ratio([diagnosis(100, kind)], [diagnosis(94, kind)]).significant is seen
 
 
+def test_counters_that_did_not_see_the_load_add_no_doubt():
+    cached = [diagnosis(rate, samples=[0, 0, 9, 0, 1]) for rate in (1000, 1500)]
+    assert throughput_ratio(cached[:1], cached[1:]).significant
+
+
 def test_slow_drift_counts_for_more_than_quick_jitter():
     assert wander([9] * 20 + [11] * 20) > 2 * wander([9, 11] * 20)
 
