@@ -57,7 +57,8 @@ def ask(command: Sequence[str]) -> tuple[int, str]:
 
 def complaint(messages: str) -> str:
     """The line that best says why a tool failed."""
-    lines = [" ".join(line.split()) for line in messages.split("\n")]
+    # perf puts its reason on the line after the word.
+    lines = [" ".join(line.split()) for line in messages.replace("Error:\n", "Error: ").split("\n")]
     lines = [line for line in lines if line.isprintable() and len(line) > len("Error:")]
     marked = [line for line in lines if line.lower().startswith("error")]
     likely = marked or [line for line in lines if _COMPLAINT.search(line)] or lines[-1:]
