@@ -18,11 +18,14 @@ from support.made_up_host import MadeUpHost
 from support.recordings import NOTE, record_made_up, records_of
 
 FIRST_SECONDS, REPEATED_SECONDS = 4, 28  # whole blocks
+UNUSED_PID = 5_000_000  # above any real one
 IRQS_PER_CPU = 2000 / 256
 
 
 def made_up_host(root: str, cpus: int, busy_threads: int) -> MadeUpHost:
-    return MadeUpHost(root, cpus, round(cpus * IRQS_PER_CPU), busy_threads, noise=0.2)
+    return MadeUpHost(
+        root, cpus, round(cpus * IRQS_PER_CPU), busy_threads, noise=0.2, first_pid=UNUSED_PID
+    )
 
 
 def later(record: Record, seconds: float) -> Record:

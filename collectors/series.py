@@ -139,11 +139,14 @@ class Series(Generic[Raw]):
         if stored is None or journal.flushes - stored >= _FLUSHES_BETWEEN_LAYOUTS:
             journal.fact("layout", self._layout)
             self._layout_flush = journal.flushes
-        mask = self._counter_mask * len(self._times)
-        cells = bytearray(_subtract(b"".join(self._after), b"".join(self._before), mask))
-        for cell in self._missing:
-            cells[cell * CELL_BYTES : (cell + 1) * CELL_BYTES] = _MISSING_CELL
-        data = pack_rows(self._layout["id"], self._times, bytes(cells))
+        after, before = b"".join(self._after), b"".join(self._before)
+        cells = _subtract(after, before, self._counter_mask * len(self._times))
+        if self._missing:
+            marked = bytearray(cells)
+            for cell in self._missing:
+                marked[cell * CELL_BYTES : (cell + 1) * CELL_BYTES] = _MISSING_CELL
+            cells = bytes(marked)
+        data = pack_rows(self._layout["id"], self._times, cells)
         journal.rows(self.stream, self._times[-1][0], data)
         self._times, self._after, self._before, self._missing = [], [], [], []
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
+from operator import ne
 
 from narrows.collectors.cpu_lists import cpus_from_list
 from narrows.collectors.host import Host
@@ -120,6 +122,8 @@ class Protocols(ProcFiles):
         self.paths = ("/proc/net/snmp", *filter(host.exists, optional))
         self._heads: list[bytes] = []
         self._names: list[str] = []
+        self._words: list[bytes] = []
+        self._values: list[int] = []
 
     def connections_at(self, tick: float) -> list[bytes] | None:
         """TCP's counts of opens, failures, resets and connections, as text."""
@@ -139,34 +143,30 @@ class Protocols(ProcFiles):
         return super()._read()
 
     def parse(self, files: list[bytes]) -> Reading:
-        heads: list[bytes] = []
-        cells: list[bytes] = []
-        for data in files:
-            for head, values in _protocol_rows(data):
-                heads.append(head)
-                cells.append(values)
-        if heads != self._heads:
-            groups = (head.decode().split() for head in heads)
+        lines = [line for data in files for line in _protocol_lines(data)]
+        if lines[::2] != self._heads:
+            self._heads = lines[::2]
+            groups = (head.decode().split() for head in self._heads)
             self._names = [f"{group[:-1]}.{name}" for group, *names in groups for name in names]
-            self._heads = heads
-        return Reading(("all",), self._names, b"".join(cells))
+            self._words, self._values = [b"0"] * len(self._names), [0] * len(self._names)
+        words = b"".join([line.partition(b":")[2] for line in lines[1::2]]).split()
+        if len(words) != len(self._names):
+            raise ValueError("the names and the values do not pair up")
+        # Few of the two hundred move, and comparing is cheaper than converting.
+        values = self._values.copy()
+        for place in compress(range(len(words)), map(ne, words, self._words)):
+            values[place] = abs(int(words[place]))  # Tcp.MaxConn is -1
+        self._words, self._values = words, values
+        return Reading(("all",), self._names, pack_cells(values))
 
 
-@lru_cache(maxsize=4)
-def _protocol_rows(data: bytes) -> list[tuple[bytes, bytes]]:
-    """Each group's line of names, and its values."""
+def _protocol_lines(data: bytes) -> list[bytes]:
+    """For each group, a line of names and a line of values."""
     if data.startswith(b"Ip6"):
         pairs = data[data.index(b"Udp6") :].partition(b"UdpLite")[0].replace(b"Udp6", b"").split()
-        return [(b" ".join([b"Udp6:", *pairs[::2]]), _protocol_cells(b" ".join(pairs[1::2])))]
+        return [b" ".join([b"Udp6:", *pairs[start::2]]) for start in (0, 1)]
     groups = (b"Ip:", b"Tcp:", b"Udp:", b"TcpExt:")
-    lines = [line for line in data.split(b"\n") if line.startswith(groups)]
-    values = (_protocol_cells(line.partition(b":")[2]) for line in lines[1::2])
-    return list(zip(lines[::2], values))
-
-
-def _protocol_cells(line: bytes) -> bytes:
-    # Most are zero, and comparing is cheaper than converting. Tcp.MaxConn is -1.
-    return pack_cells([0 if word == b"0" else abs(int(word)) for word in line.split()])
+    return [line for line in data.split(b"\n") if line.startswith(groups)]
 
 
 class Pressure(ProcFiles):

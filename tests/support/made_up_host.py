@@ -86,7 +86,7 @@ class MadeUpEthtool:
 class MadeUpHost(Host):
     """Two sockets and two 100 Gbit/s NICs, of which the first is full. Each ring has its CPU."""
 
-    def __init__(self, root, cpus=4, irqs=16, busy_threads=2, noise=0.0):
+    def __init__(self, root, cpus=4, irqs=16, busy_threads=2, noise=0.0, first_pid=1000):
         self.nics = {
             f"eth{card}": MadeUpNic(f"0000:{0x3B + 0x40 * card:02x}:00.0", cpus // 2, load)
             for card, load in enumerate((0.995, 0.6))
@@ -101,7 +101,7 @@ class MadeUpHost(Host):
         self.irq_cpu = np.arange(irqs) % cpus
         self.irq_counts = np.zeros((irqs, cpus), np.int64)
         self.irq_counts[np.arange(irqs), self.irq_cpu] = 10**8
-        self.threads = {1000 + number: 10**11 for number in range(busy_threads)}
+        self.threads = {first_pid + number: 10**11 for number in range(busy_threads)}
         self.thread_share = 0.3
         self._random, self._noise = np.random.default_rng(1), noise
         self._lay_out()
