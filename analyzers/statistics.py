@@ -25,6 +25,8 @@ CLOCKED_RUN_TO_RUN = 0.01
 FIXED_CEILINGS = ("line-rate", "rate-limit", "pcie")
 # The assumption counts as this many runs, so that two repeats which agree by luck prove little.
 _ASSUMED_RUNS = 2
+# A few samples can agree by luck, so a short run's seconds are taken to vary at least this much.
+_SECOND_TO_SECOND = 0.12
 # However long a run is, slow drift leaves it worth no more independent samples than this.
 _MOST_INDEPENDENT = 8
 # Counters that saw less than this share of the throughput, as a disk under a cached read does,
@@ -83,11 +85,15 @@ def estimate(values: Sequence[float | None], assumed: float = RUN_TO_RUN) -> Est
     return Estimate(mean, math.sqrt(pooled / len(known)), freedom, len(known))
 
 
-def run_noise(runs: Sequence[Diagnosis], clock_counts: bool = True) -> float:
+def run_noise(runs: Sequence[Diagnosis]) -> float:
     """The deviation to expect between runs like these, before looking at their means."""
-    clocked = clock_counts and all(map(_is_clocked, runs))
-    floor = CLOCKED_RUN_TO_RUN if clocked else RUN_TO_RUN
-    return math.sqrt(floor**2 + fmean([wander(_steady_samples(run)) ** 2 for run in runs] or [0]))
+    clocked = all(map(_is_clocked, runs))
+    if clocked:
+        floor, within = CLOCKED_RUN_TO_RUN, [wander(_steady_samples(run)) for run in runs]
+    else:
+        floor = RUN_TO_RUN
+        within = [max(wander(_steady_samples(run)), _least_wander(run)) for run in runs]
+    return math.sqrt(floor**2 + fmean([part**2 for part in within] or [0]))
 
 
 def throughput_estimate(runs: Sequence[Diagnosis]) -> Estimate | None:
@@ -138,6 +144,13 @@ def _margin(before: Estimate, after: Estimate) -> float:
     total = before.error**2 + after.error**2
     doubt = sum(side.error**4 / side.freedom for side in (before, after))
     return student_t(total**2 / doubt if doubt else math.inf) * math.sqrt(total)
+
+
+def _least_wander(run: Diagnosis) -> float:
+    # A reconstruction's length is whatever was filled in.
+    if run.window is None or run.run.provenance == "reconstructed":
+        return 0.0
+    return _SECOND_TO_SECOND / math.sqrt(max(run.window.seconds, 1))
 
 
 def _is_clocked(run: Diagnosis) -> bool:

@@ -6,7 +6,7 @@ from narrows.analyzers.sweep.wording import signed_change
 from narrows.model.units import percent, quantity
 
 # An interval that reaches this far above its ratio would hide most tuning gains.
-_TOO_NOISY = 1.25
+_TOO_NOISY = 1.35
 
 
 def interval(change: Change) -> str:
