@@ -53,10 +53,13 @@ def use(resource: Resource) -> str:
     """As "1.6 of 1.63 GB/s". Empty where it would only repeat the percentage."""
     if resource.used is None or (resource.unit == "share" and resource.ceiling == 1):
         return ""
-    used = quantity(resource.used, resource.unit)
+    # A card's link is read beside its ports and the throughput, which are in bits.
+    in_bits = resource.kind == "pcie" and resource.unit == "B/s"
+    factor, unit = (8, "bit/s") if in_bits else (1, resource.unit)
+    used = quantity(resource.used * factor, unit)
     if resource.ceiling is None:
         return used
-    return _pair(used, " of ", quantity(resource.ceiling, resource.unit))
+    return _pair(used, " of ", quantity(resource.ceiling * factor, unit))
 
 
 def shorten(text: str, most: int) -> str:

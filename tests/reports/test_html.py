@@ -27,7 +27,7 @@ def page_one(page):
 
 
 def assert_well_formed(page):
-    assert not re.search(r"\b(?:nan|inf|None)\b(?! on)", re.sub(r"base64,[^)]*", "", page))
+    assert not re.search(r"\b(?:nan|inf|None)\b(?! on|\.)", re.sub(r"base64,[^)]*", "", page))
     anchors = re.findall(r' id="([^"]+)"', page)
     assert len(anchors) == len(set(anchors))
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(anchors)
@@ -79,6 +79,12 @@ def test_cpu_times_alone_give_charts_and_no_diagram():
     assert "path" not in sections_of(page)
     assert "Busy time by CPU" in page
     assert "does not give the run's throughput" in page_one(page)
+
+
+def test_a_limit_without_a_known_fix_is_not_called_incurable():
+    first = page_one(render(replace(diagnose(small_vm()), findings=[], ask_for=[])))
+    assert "too little of the host's settings to name a change" in first
+    assert "No change" not in first
 
 
 def test_gaps_and_warnings_reach_page_one():

@@ -106,6 +106,10 @@ def _drops(view: View) -> Iterator[Figure]:
             value = quantity(total, "1/s") if timed else number(total)
             rows.append(Bar(capital(place), [total / most], value, note))
     caption = "In the order that a packet meets them. Drops show where a queue filled, not why."
+    if timed and (carried := sum(view.rates(f"nic.{way}_packets").sum() for way in ("rx", "tx"))):
+        caption += (
+            f" The longest bar equals {number(100 * most / carried)}% of the packets carried."
+        )
     if clean := [place for place, total in totals.items() if not total]:
         caption += f" Counted, and none found: {'; '.join(clean)}."
     title = f"Where packets were dropped, {'per second' if timed else 'in all'}"

@@ -1,0 +1,78 @@
+"""Rebuild samples/reports/ and the README's pictures. Needs pdftoppm, from poppler-utils."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageChops, ImageOps
+
+from narrows.analyzers.comparison import compare
+from narrows.analyzers.diagnose import diagnose
+from narrows.analyzers.diagnosis import Diagnosis
+from narrows.analyzers.sweep import diagnose_sweep
+from narrows.commands.report import write_report
+from narrows.parsers.load import load_inputs
+from narrows.parsers.sweep import find_sweep
+from narrows.reports.html import Style
+from narrows.reports.html.pdf import render_pdf
+
+SAMPLES = Path(__file__).resolve().parent
+REPORTS = SAMPLES / "reports"
+IMAGES = SAMPLES.parent / "docs" / "images"
+# Fixed, so that a rebuild changes a file only when its content changes.
+WRITTEN = "1798156800"
+_DOTS_PER_INCH = "110"
+_MARGIN = 28
+_DIAGRAM_ALONE = ".front, h2, .lead, .front + section ~ section { display: none }"
+
+
+def analysis(path: str) -> Diagnosis:
+    return diagnose(load_inputs([str(SAMPLES / path)]))
+
+
+def picture(pdf: bytes, name: str) -> None:
+    """The first page, cut down to what is printed on it."""
+    command = ["pdftoppm", "-png", "-singlefile", "-r", _DOTS_PER_INCH, "-"]
+    drawn = subprocess.run(command, input=pdf, capture_output=True, check=True).stdout
+    page = Image.open(io.BytesIO(drawn)).convert("RGB")
+    page = page.crop((0, 0, page.width, round(page.height * 0.945)))  # without the running foot
+    page = ImageOps.expand(page.crop(ImageChops.invert(page).getbbox()), _MARGIN, "white")
+    page.quantize(128, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
+
+
+def main() -> None:
+    if not shutil.which("pdftoppm"):
+        sys.exit("pdftoppm is not installed. On Debian, install poppler-utils.")
+    os.environ.setdefault("SOURCE_DATE_EPOCH", WRITTEN)
+    sys.path.insert(0, str(SAMPLES.parent / "tests"))
+    from support.reports import big_server
+
+    REPORTS.mkdir(exist_ok=True)
+    IMAGES.mkdir(exist_ok=True)
+    server = diagnose(big_server())
+    sweep = find_sweep([str(SAMPLES / "sweep")])
+    assert sweep
+    before, after = (
+        analysis(f"field/aix-small-requests-{state}") for state in ("untuned", "tuned")
+    )
+    reports = {
+        "recorded-sweep.html": diagnose_sweep(sweep),
+        "reconstructed-comparison.pdf": compare(before, after),
+        "reconstructed-pcie.pdf": analysis("transcripts/dual-port-gen1-card.txt"),
+        "simulated-four-sockets.pdf": server,
+    }
+    for name, result in reports.items():
+        write_report(result, REPORTS / name, force=True)
+    picture((REPORTS / "reconstructed-pcie.pdf").read_bytes(), "page-one.png")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "custom.css").write_text(_DIAGRAM_ALONE)
+        picture(render_pdf(server, Style(templates=Path(folder))), "diagram.png")
+    print(f"Wrote {len(reports)} reports to {REPORTS} and two pictures to {IMAGES}")
+
+
+if __name__ == "__main__":
+    main()
