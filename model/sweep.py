@@ -25,7 +25,3 @@ class Sweep:
     provenance_note: str | None = None
     inputs: list[InputFile] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-
-def point_name(parameters: dict[str, str]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in parameters.items()) or "the only point"

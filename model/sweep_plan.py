@@ -95,3 +95,7 @@ def _attempt(entry: Any) -> Attempt:
         raise ValueError("a capture lies outside the sweep's folder")
     seconds = None if seconds is None else float(seconds)
     return Attempt(entry["parameters"], int(entry["repeat"]), capture, failure, seconds)
+
+
+def point_name(parameters: dict[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in parameters.items()) or "the only point"

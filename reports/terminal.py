@@ -181,6 +181,11 @@ def _print_fix(screen: _Screen, finding: Finding, lead: str) -> None:
             screen.command(command)
 
 
+def _without_command(name: str) -> str:
+    """A transcript's parts are named "FILE (COMMAND)"."""
+    return name.partition(" (")[0] if name.endswith(")") else name
+
+
 def _print_caveats(screen: _Screen, diagnosis: Diagnosis) -> None:
     run = diagnosis.run
     screen.console.print()
@@ -202,6 +207,8 @@ def _print_caveats(screen: _Screen, diagnosis: Diagnosis) -> None:
     used = list(dict.fromkeys(entry.name for entry in run.inputs if not entry.skipped))
     for text in screen.first(skipped, _WARNINGS):
         screen.line(text, lead="Skipped: ")
+    if not screen.everything:
+        used = list(dict.fromkeys(map(_without_command, used)))
     source = f" from {listed(used, len(used) if screen.everything else 2)}" if used else ""
     more = " --all shows the rest." if screen.cut else ""
     screen.line(f"{run.provenance.capitalize()} data{source}.{more}", "dim")

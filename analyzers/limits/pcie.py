@@ -114,7 +114,7 @@ def _back_pressure(case: Case, nics: list[str]) -> list[str]:
     for nic in nics:
         dropped = case.view.rate("nic.rx_buffer_drops", nic) or 0.0
         if dropped > DROPS_SUSPECT * (case.view.rate("nic.rx_packets", nic) or 0.0):
-            signs.append(f"{nic} dropped {quantity(dropped, 'packets/s')} inside the card")
+            signs.append(f"{quantity(dropped, 'packets/s')} dropped inside {nic}")
         if case.view.rate("nic.pcie_stalls", nic):
             signs.append(f"{nic} reported PCIe stalls")
     return signs

@@ -5,7 +5,7 @@ from narrows.analyzers.cpu_history import busy_history
 from narrows.analyzers.diagnosis import Confidence, Resource, Subject
 from narrows.analyzers.limits.interrupts import interrupt_time
 from narrows.analyzers.phrases import listed, numbered, other_cpus
-from narrows.analyzers.thresholds import FULL, INTERRUPT_MAJORITY, ROOMY
+from narrows.analyzers.thresholds import FULL, INTERRUPT_BOUND, INTERRUPT_MAJORITY, ROOMY
 from narrows.analyzers.workers import Worker
 from narrows.model.units import percent
 
@@ -29,6 +29,9 @@ def _fills_a_cpu(case: Case, worker: Worker) -> bool:
 
 
 def _from_threads(case: Case, programs: list[Worker]) -> None:
+    # Softirq work is charged to whichever thread it interrupts.
+    work, _ = interrupt_time(case)
+    programs = [worker for worker in programs if work.get(worker.home, 0.0) < INTERRUPT_BOUND]
     load = [worker for worker in programs if worker.may_be_load]
     full = [worker for worker in load if _fills_a_cpu(case, worker)]
     for worker in [worker for worker in load if worker not in full][:_MOST_SHOWN]:

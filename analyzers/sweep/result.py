@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from narrows.analyzers.diagnosis import Diagnosis, Kind
-from narrows.model.sweep import Sweep, point_name
+from narrows.model.sweep import Sweep
+from narrows.model.sweep_plan import point_name
 
 
 @dataclass

@@ -14,8 +14,7 @@ from narrows.collectors.status_line import say
 from narrows.model.capture.reader import CaptureReader
 from narrows.model.capture.writer import CaptureWriter
 from narrows.model.errors import InputError, UsageError
-from narrows.model.sweep import point_name
-from narrows.model.sweep_plan import Attempt
+from narrows.model.sweep_plan import Attempt, point_name
 from narrows.model.units import duration
 from narrows.sweeping.arguments import fill
 from narrows.sweeping.folder import SweepFolder

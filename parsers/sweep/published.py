@@ -9,7 +9,8 @@ import pandas as pd
 
 from narrows.model.metrics import ALL
 from narrows.model.run import Run
-from narrows.model.sweep import Point, Sweep, point_name
+from narrows.model.sweep import Point, Sweep
+from narrows.model.sweep_plan import point_name
 from narrows.model.table import Table
 from narrows.model.workload import Load
 from narrows.parsers.merge.inventory import fill

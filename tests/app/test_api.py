@@ -24,7 +24,7 @@ def test_errors_have_one_base_class(tmp_path):
         narrows.load([tmp_path / "absent"])
 
 
-@pytest.mark.parametrize("words", [["--help"], ["record", "--help"]])
+@pytest.mark.parametrize("words", [["--help"], ["record", "--help"], ["sweep", "--help"]])
 def test_light_commands_import_no_pandas(words):
     command = [sys.executable, "-X", "importtime", "-m", "narrows", *words]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr

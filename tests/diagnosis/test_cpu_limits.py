@@ -118,3 +118,10 @@ def test_a_source_that_folds_interrupts_into_system_time(state, kind):
     run = diagnosed(server(), traffic(4e9), cpu={state: {1: 1.0}}).run
     del run.tables["cpu.softirq"], run.tables["cpu.irq"]
     assert diagnose(run).verdict.kind == kind
+
+
+def test_softirq_time_charged_to_a_thread_does_not_make_it_the_limit():
+    host = server()
+    threads = add_threads(host, ("iperf3", 0.95, 0.04, {**SERVER, "affinity": [1]}))
+    cpu = {"softirq": {**everywhere(0.7), 1: 0.97}, "system": {1: 0.03}}
+    assert diagnosed(host, traffic(1e9), threads, cpu=cpu).verdict.kind == "cpu"

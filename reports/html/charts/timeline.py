@@ -119,7 +119,7 @@ class _Timeline:
                 lesson = "Another line lies as high; the evidence says why it is not the cause."
             yield self._shares("The limit and the next fullest resources", shown, lesson)
         elif shown and verdict.kind not in ("none", "unknown"):
-            lesson = "The limit itself has no such line; these show what else had room."
+            lesson = "The limit itself has no such line; these show how full the rest was."
             yield self._shares("The other resources", shown, lesson)
         elif shown:
             lesson = "A line that lay along the ceiling would mark a limit."

@@ -1,0 +1,34 @@
+"""Run every benchmark in turn. Needs root, a quiet machine and about an hour."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = (
+    "lab_score.py --rounds 3",
+    "lab_score.py --set variation",
+    "predicted_gain.py",
+    "compare_noise.py",
+    "collector_cost.py",
+    "analysis_cost.py",
+    "report_cost.py",
+    "export_cost.py",
+    "help_time.py",
+)
+
+
+def main() -> int:
+    failed = []
+    for line in BENCHMARKS:
+        script, *words = line.split()
+        print(f"\n== {line}", flush=True)
+        command = [sys.executable, str(Path(__file__).with_name(script)), *words]
+        if subprocess.run(command, check=False).returncode:
+            failed.append(line)
+    if failed:
+        print(f"\nFailed, or missed a target: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
