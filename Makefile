@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := app analyzers collectors model parsers reports templates
 
+# The tests start narrows hundreds of times, and would compile it at each.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint samples benchmarks install FORCE
 
 demo: install

@@ -1,5 +1,5 @@
 import sys
 
-from narrows.cli import main
+from narrows.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,6 +1,7 @@
 """The command line. Only the chosen command's module is imported, so --help is quick."""
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -72,3 +73,14 @@ def main(argv: list[str] | None = None) -> int:
         return BAD_USAGE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def program() -> int:
+    """`main`, for a process of its own."""
+    # Importing pandas makes many objects and no garbage: searching them, then and again at exit,
+    # is a fifth of a short analysis.
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()

@@ -115,8 +115,8 @@ def _first_match(patterns: Iterable[str], labels: list[str]) -> dict[str, list[i
     for pattern in patterns:
         matches = re.compile(re.sub("(?<!P)<n>", r"(\\d{1,6})", pattern)).fullmatch
         group: dict[str, list[int]] = defaultdict(list)
-        for column, label in enumerate(labels):
-            if match := matches(label):
+        for column, match in enumerate(map(matches, labels)):
+            if match:
                 index = match[match.lastindex] if match.lastindex else ""
                 group[str(int(index)) if index.isdecimal() else index].append(column)
         if group:

@@ -128,11 +128,11 @@ class Report:
         if self.diagnosis is None or not (now := self.diagnosis.throughput.value):
             return None
         unit, following = self.diagnosis.throughput.unit, self.diagnosis.next
-        for place, finding in enumerate(self.actions, 1):
-            if finding.gain:
-                bounds = (now * finding.gain[0], now * finding.gain[1])
-                note = f"{gain(finding.gain)}, expected after action {place}"
-                return Reach("Reachable", span(bounds, unit), note, bounds)
+        # A lesser action's gain would understate what the best one can reach.
+        if best := self.actions[0].gain if self.actions else None:
+            bounds = (now * best[0], now * best[1])
+            note = f"{gain(best)}, expected after action 1"
+            return Reach("Reachable", span(bounds, unit), note, bounds)
         if following and following.at and following.at > now:
             lifted = self.diagnosis.verdict.kind not in ("none", "unknown")
             label = "If the limit were lifted" if lifted else "Room to grow"

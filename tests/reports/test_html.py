@@ -172,3 +172,9 @@ def test_the_glossary_holds_only_terms_that_are_used():
     glossary = text_of(render(diagnose(small_vm()))).rpartition("Glossary")[2]
     assert "Ceiling." in glossary
     assert "Knee." not in glossary
+
+
+def test_a_lesser_actions_gain_is_not_shown_as_what_is_reachable():
+    result = diagnose(load_inputs([SAMPLES / "transcripts" / "card-trained-at-x2.txt"]))
+    result.findings = [Finding("a", "Best", "", ""), Finding("b", "Lesser", "", "", gain=(1, 1.2))]
+    assert "If the limit were lifted" in page_one(render(result))
