@@ -50,6 +50,8 @@ _LIMITS = (
 
 
 def diagnose(run: Run, window: Window | None = None, target: Target | None = None) -> Diagnosis:
+    if target is None and run.expected_bits_per_second:
+        target = Target(run.expected_bits_per_second, "bit/s")
     own = _diagnose_host(run, _checked(run, window), target, chosen=window is not None)
     if not run.peers:
         return own

@@ -145,3 +145,8 @@ def test_drops_in_the_card_decide_nothing_while_its_link_is_unrated():
     host = server()
     host.pci.clear()
     assert diagnosed(host, traffic(4e9), drops).verdict.kind == "unknown"
+
+
+def test_the_rate_that_the_facts_expect_is_answered():
+    result = diagnosed(server(width=2), traffic(13e9), expected_bits_per_second=20e9)
+    assert (result.capacity.target, result.capacity.answer) == (20e9, "no")
