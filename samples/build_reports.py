@@ -60,6 +60,7 @@ def main() -> None:
         analysis(f"field/aix-small-requests-{state}") for state in ("untuned", "tuned")
     )
     reports = {
+        "recorded-send-buffer.pdf": analysis("lab/tcp-sndbuf-broken.narrows"),
         "recorded-sweep.html": diagnose_sweep(sweep),
         "reconstructed-comparison.pdf": compare(before, after),
         "reconstructed-pcie.pdf": analysis("transcripts/dual-port-gen1-card.txt"),
