@@ -76,7 +76,7 @@ class Resource:
     def utilization(self) -> float | None:
         if self.used is None or not self.ceiling:
             return None
-        return self.used / self.ceiling
+        return float(self.used / self.ceiling)
 
 
 @dataclass

@@ -49,4 +49,5 @@ def goes_with(verdict: Verdict, resource: Resource) -> bool:
     if verdict.kind == "cpu-contention":
         return resource.kind == "cpu"  # its figure includes the rivals
     same_cpus = bool(other.cpus) and set(other.cpus) <= set(limit.cpus)
-    return verdict.kind in CPU_KINDS and resource.kind in CPU_KINDS - {"cpu"} and same_cpus
+    whole_host = resource.kind == "cpu" and other.variant is None
+    return {verdict.kind, resource.kind} <= CPU_KINDS and same_cpus and not whole_host

@@ -35,7 +35,7 @@ setup_softirq_cpu0() {
     link
     costly_receive 5000
     put dut /sys/class/net/lab0/queues/rx-0/rps_cpus "$(pick 1 3)"
-    iperf 1 1 -R -P "$(pick 4 24)" -C cubic
+    iperf "$(pick 1 0,1)" "$(pick 1 0,1)" -R -P "$(pick 4 24)" -C cubic
 }
 
 setup_rwnd_here() {

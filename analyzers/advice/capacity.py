@@ -85,5 +85,5 @@ def _change(view: View, diagnosis: Diagnosis, limit: Limit, needed: float) -> st
     best = next(iter(remedies(view, diagnosis, Forecast((limit,)), limit)), None)
     if best is None:
         return f"{need}."
-    short = " That alone is not enough." * (best.fix.relief.high < needed)
+    short = " That alone is not enough." if best.fix.relief.high < needed else ""
     return f"{need}. {best.rule.title}.{short}"

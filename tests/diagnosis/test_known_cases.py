@@ -35,6 +35,8 @@ def test_published_investigations(row):
 @pytest.mark.parametrize("row", rows(ROOT / "lab" / "expected.tsv"), ids=lambda r: r["scenario"])
 def test_lab_captures(row, mode):
     result = narrows.diagnose(SAMPLES / "lab" / f"{row['scenario']}-{mode}.narrows")
+    for target in ("1Mbit/s", "400Gbit/s", "1Mpps", "9000op/s"):
+        assert narrows.diagnose(result.run, target=target).capacity.summary
     assert result.verdict.kind in row[mode].split()
     assert result.run.provenance == "recorded"
     if row["finding"]:
