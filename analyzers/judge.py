@@ -2,7 +2,7 @@
 
 from narrows.analyzers.case import Case, Rank, Suspect
 from narrows.analyzers.diagnosis import Confidence, Kind, RuledOut, Verdict
-from narrows.analyzers.kinds import KIND_NAMES
+from narrows.analyzers.kinds import CPU_KINDS, KIND_NAMES
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.stalls import stall_evidence
 from narrows.analyzers.thresholds import FULL, MOSTLY, ROOMY, SMALL_PACKET, STALLED_CPI
@@ -15,7 +15,6 @@ from narrows.analyzers.undecided import (
 )
 from narrows.model.units import percent, quantity
 
-CPU_KINDS: frozenset[Kind] = frozenset({"cpu", "thread", "irq-cpu", "ring-imbalance"})
 _DROPS: frozenset[Kind] = frozenset({"ring-overflow", "socket-buffer", "loss"})
 _FABRIC: frozenset[Kind] = frozenset({"interconnect", "memory"})
 _ORDER: tuple[Confidence, ...] = ("high", "medium", "low")
@@ -78,7 +77,7 @@ def _is_symptom(kind: Kind, cause: Kind) -> bool:
     if kind in _DROPS:
         return True
     if kind in CPU_KINDS:
-        return cause in CPU_KINDS | _FABRIC | {"lock", "cpu-contention", "cpu-quota"}
+        return cause in {*CPU_KINDS, *_FABRIC, "lock", "cpu-contention", "cpu-quota"}
     return kind == "cpu-contention" and cause in ("cpu-quota", "irq-cpu", "ring-imbalance")
 
 

@@ -1,6 +1,9 @@
-"""A short plain name for each kind of limit."""
+"""The kinds of limit: their groups, and a short plain name for each."""
 
 from narrows.analyzers.diagnosis import Kind
+
+# The limits that are a lack of CPU time.
+CPU_KINDS: tuple[Kind, ...] = ("cpu", "thread", "irq-cpu", "ring-imbalance")
 
 KIND_NAMES: dict[Kind, str] = {
     "cpu": "CPU capacity",

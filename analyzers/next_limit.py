@@ -1,7 +1,7 @@
 """What would fill next, were the limit lifted."""
 
 from narrows.analyzers.diagnosis import NextLimit, Resource, Throughput, Verdict
-from narrows.analyzers.judge import CPU_KINDS
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.analyzers.thresholds import FULL
 
 # Below this use, a resource's figure is mostly background, and scaling it up means nothing.
@@ -50,4 +50,4 @@ def goes_with(verdict: Verdict, resource: Resource) -> bool:
         return resource.kind == "cpu"  # its figure includes the rivals
     same_cpus = bool(other.cpus) and set(other.cpus) <= set(limit.cpus)
     whole_host = resource.kind == "cpu" and other.variant is None
-    return {verdict.kind, resource.kind} <= CPU_KINDS and same_cpus and not whole_host
+    return {verdict.kind, resource.kind}.issubset(CPU_KINDS) and same_cpus and not whole_host

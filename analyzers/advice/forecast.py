@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from narrows.analyzers.diagnosis import Diagnosis, Kind, Resource, Subject, Verdict
-from narrows.analyzers.kinds import KIND_NAMES
+from narrows.analyzers.kinds import CPU_KINDS, KIND_NAMES
 from narrows.analyzers.next_limit import goes_with
 
 
@@ -30,7 +30,6 @@ EXACT = Span(1.0, 1.0)
 UNKNOWN = Span(1.0, math.inf)
 REMOVED = Span(math.inf, math.inf)
 
-CPU_KINDS: tuple[Kind, ...] = ("cpu", "thread", "irq-cpu", "ring-imbalance")
 # A paced load falls a little short as its limit nears; two measurements of it differ by 2%.
 _OFFERED = Span(0.9, 1.02)
 # A link or a device may deliver a little less than its ceiling; more so if that is modelled.

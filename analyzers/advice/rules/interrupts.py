@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from narrows.analyzers.advice.case import Case
-from narrows.analyzers.advice.forecast import CPU_KINDS, Span
+from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import Change, change
 from narrows.analyzers.advice.traffic import RECEIVE_KINDS, interrupt_time, ring_shares
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.analyzers.phrases import listed
 from narrows.model.units import percent, ranges
 

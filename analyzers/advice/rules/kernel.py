@@ -4,10 +4,11 @@ import re
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import kernel_share, saving
-from narrows.analyzers.advice.forecast import CPU_KINDS, UNKNOWN, Span
+from narrows.analyzers.advice.forecast import UNKNOWN, Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change
 from narrows.analyzers.advice.traffic import waits_on_round_trips
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.analyzers.phrases import listed
 from narrows.model.units import percent
 

@@ -12,10 +12,11 @@ from narrows.analyzers.advice.costs import (
     larger_packets,
     saving,
 )
-from narrows.analyzers.advice.forecast import CPU_KINDS, Span
+from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import Change, change
 from narrows.analyzers.diagnosis import Direction
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.model.units import number, percent
 
 _NAMES = {

@@ -1,8 +1,9 @@
 """Keeping threads, their memory and their cards on one NUMA node."""
 
 from narrows.analyzers.advice.case import Case
-from narrows.analyzers.advice.forecast import CPU_KINDS, Span
+from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.advice.rule import Fix, rule
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.model.units import ranges
 
 # Published moves to one node gained from 10% to a little over double; the largest gains were

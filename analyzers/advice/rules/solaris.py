@@ -11,7 +11,7 @@ from narrows.analyzers.advice.costs import (
     larger_packets,
     spreading,
 )
-from narrows.analyzers.advice.forecast import CPU_KINDS, Span
+from narrows.analyzers.advice.forecast import Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change
 from narrows.analyzers.advice.traffic import (
@@ -23,6 +23,7 @@ from narrows.analyzers.advice.traffic import (
     skews,
     waits_on_round_trips,
 )
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.analyzers.phrases import listed
 from narrows.model.units import number, percent, ranges
 

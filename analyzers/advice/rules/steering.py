@@ -2,10 +2,11 @@
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import packets_are_dear, spreading
-from narrows.analyzers.advice.forecast import CPU_KINDS, UNKNOWN, Span
+from narrows.analyzers.advice.forecast import UNKNOWN, Span
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change, cpu_mask
 from narrows.analyzers.advice.traffic import RECEIVE_KINDS, ring_shares
+from narrows.analyzers.kinds import CPU_KINDS
 from narrows.model.units import ranges
 
 # The driver's part stays on the ring's own CPU: a quarter to a half of a plain packet's cost.
