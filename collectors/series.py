@@ -11,12 +11,12 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from narrows.collectors.differences import Differences
 from narrows.collectors.journal import Journal
 from narrows.model.capture.rows import CELL_BYTES, MISSING, pack_rows
 
 Raw = TypeVar("Raw")
 _MISSING_CELL = struct.pack("<q", MISSING)
-_TOP_BIT = struct.pack("<Q", 1 << 63)
 # So that damage to both of a layout's first copies costs minutes, not the run.
 _FLUSHES_BETWEEN_LAYOUTS = 128
 
@@ -58,11 +58,9 @@ class Series(Generic[Raw]):
         self._last_at = 0.0
         self._layout: dict[str, Any] = {}
         self._layout_flush: int | None = None
-        self._counter_mask = b""
+        self._differences = Differences((), 0)
         self._times: list[tuple[float, float]] = []
-        self._after: list[bytes] = []
-        self._before: list[bytes] = []
-        self._missing: list[int] = []
+        self._rows: list[bytes] = []
 
     def add(self, tick: float, read_at: float, raw: Raw) -> None:
         self._waiting.append((tick, read_at, raw))
@@ -85,17 +83,17 @@ class Series(Generic[Raw]):
     def _take(self, journal: Journal, tick: float, read_at: float, reading: Reading) -> None:
         last = self._last
         if last and reading.keys == last.keys and reading.fields == last.fields:
-            before = last.cells
+            row = self._differences.since_last(reading.cells)
         else:
             self._store(journal)
             self._lay_out(journal, reading)
             if not last:
+                self._differences.since_last(reading.cells)
                 return
-            before = self._align(last, reading)
-        if reading.cells:
+            row = self._first_row(last, reading)
+        if row:
             self._times.append((tick, read_at - self._last_at))
-            self._after.append(reading.cells)
-            self._before.append(before)
+            self._rows.append(row)
 
     def _lay_out(self, journal: Journal, reading: Reading) -> None:
         self._layout_flush = None
@@ -108,29 +106,33 @@ class Series(Generic[Raw]):
         }
         if self._keep_totals:
             self._layout["totals"] = [cell for (cell,) in struct.iter_unpack("<Q", reading.cells)]
-        lanes = (b"\0" if field in self._levels else b"\xff" for field in reading.fields)
-        self._counter_mask = b"".join(lane * CELL_BYTES for lane in lanes) * len(reading.keys)
+        is_counter = [field not in self._levels for field in reading.fields]
+        self._differences = Differences(is_counter, len(reading.keys))
 
-    def _align(self, last: Reading, reading: Reading) -> bytes:
-        """The last reading in the new one's order. Notes the counters that it lacks."""
+    def _first_row(self, last: Reading, reading: Reading) -> bytes:
+        """Of a new layout. Counters that the last reading lacked are marked as missing."""
         width = len(reading.fields)
         size = width * CELL_BYTES
         places = {key: row * size for row, key in enumerate(last.keys)}
         if last.fields != reading.fields or reading.keys_changed_hands:
             places = {}
-        unknown, parts = (None,) * width, []
+        unknown, before, missing = (None,) * width, [], []
         for row, key in enumerate(reading.keys):
             if (place := places.get(key)) is not None:
-                parts.append(last.cells[place : place + size])
+                before.append(last.cells[place : place + size])
                 continue
             earlier = (reading.earlier or {}).get(key, unknown)
-            parts.append(pack_cells([value or 0 for value in earlier]))
-            self._missing += (
-                row * width + column
+            before.append(pack_cells([value or 0 for value in earlier]))
+            missing += [
+                row * size + column * CELL_BYTES
                 for column, field in enumerate(reading.fields)
                 if earlier[column] is None and field not in self._levels
-            )
-        return b"".join(parts)
+            ]
+        self._differences.since_last(b"".join(before))
+        cells = bytearray(self._differences.since_last(reading.cells))
+        for place in missing:
+            cells[place : place + CELL_BYTES] = _MISSING_CELL
+        return bytes(cells)
 
     def _store(self, journal: Journal) -> None:
         if not self._times:
@@ -139,29 +141,10 @@ class Series(Generic[Raw]):
         if stored is None or journal.flushes - stored >= _FLUSHES_BETWEEN_LAYOUTS:
             journal.fact("layout", self._layout)
             self._layout_flush = journal.flushes
-        after, before = b"".join(self._after), b"".join(self._before)
-        cells = _subtract(after, before, self._counter_mask * len(self._times))
-        if self._missing:
-            marked = bytearray(cells)
-            for cell in self._missing:
-                marked[cell * CELL_BYTES : (cell + 1) * CELL_BYTES] = _MISSING_CELL
-            cells = bytes(marked)
-        data = pack_rows(self._layout["id"], self._times, cells)
+        data = pack_rows(self._layout["id"], self._times, b"".join(self._rows))
         journal.rows(self.stream, self._times[-1][0], data)
-        self._times, self._after, self._before, self._missing = [], [], [], []
+        self._times, self._rows = [], []
 
 
 def _text(key: object) -> str:
     return key.decode(errors="replace") if isinstance(key, bytes) else str(key)
-
-
-def _subtract(after: bytes, before: bytes, mask: bytes) -> bytes:
-    """after - (before & mask) in every 64-bit lane, as one long subtraction.
-
-    Setting each lane's top bit first keeps a borrow from reaching the next lane.
-    """
-    new = int.from_bytes(after, "little")
-    old = int.from_bytes(before, "little") & int.from_bytes(mask, "little")
-    tops = int.from_bytes(_TOP_BIT * (len(after) // CELL_BYTES), "little")
-    difference = ((new | tops) - ((old | tops) ^ tops)) ^ ((new ^ old ^ tops) & tops)
-    return difference.to_bytes(len(after), "little")

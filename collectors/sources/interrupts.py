@@ -6,6 +6,7 @@ vectors that moved are read, each from its own file.
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import compress
 from operator import ne
 
@@ -18,29 +19,39 @@ _FOLDER = "/sys/kernel/irq"
 _SAMPLES_BETWEEN_PRUNINGS = 60
 
 
+@cache
+def _counts_path(irq: int) -> str:
+    return f"{_FOLDER}/{irq}/per_cpu_count"
+
+
 class _Vector:
     """One vector's counts, "0,0,17,0", and the place of the one that moved last."""
 
-    def __init__(self, counts: bytes) -> None:
-        self.counts = counts
-        self._cpu = -1
+    def __init__(self, irq: int, counts: bytes = b"") -> None:
+        self._irq = irq
+        self._counts = counts
+        self._key = ""
         self._before = self._after = b""
+        self._count = 0
 
-    def moves(self, counts: bytes) -> list[tuple[int, int, int]]:
-        """CPU, old count and new count, for each that changed."""
-        old, self.counts = self.counts, counts
-        if self._cpu >= 0 and counts.startswith(self._before) and counts.endswith(self._after):
-            start, tail = len(self._before), len(self._after)
-            if (count := counts[start : len(counts) - tail]).isdigit():
-                return [(self._cpu, int(old[start : len(old) - tail]), int(count))]
+    def moves(self, counts: bytes) -> list[tuple[str, int, int]]:
+        """Key, old count and new count, for each CPU's that changed."""
+        old, self._counts = self._counts, counts
+        if self._key and counts.startswith(self._before) and counts.endswith(self._after):
+            count = counts[len(self._before) : len(counts) - len(self._after)]
+            if count.isdigit():
+                before, self._count = self._count, int(count)
+                return [(self._key, before, self._count)]
         new_words = counts.split(b",")
         old_words = old.split(b",") if old else [b"0"] * len(new_words)
         cpus = list(compress(range(len(new_words)), map(ne, old_words, new_words)))
-        self._cpu = cpus[0] if len(cpus) == 1 else -1
-        if self._cpu >= 0:
-            self._before = b",".join([*new_words[: self._cpu], b""])
-            self._after = b",".join([b"", *new_words[self._cpu + 1 :]])
-        return [(cpu, int(old_words[cpu]), int(new_words[cpu])) for cpu in cpus]
+        moves = [(f"{self._irq}/{cpu}", int(old_words[cpu]), int(new_words[cpu])) for cpu in cpus]
+        self._key = ""
+        if len(cpus) == 1:
+            self._key, _, self._count = moves[0]
+            self._before = b",".join([*new_words[: cpus[0]], b""])
+            self._after = b",".join([b"", *new_words[cpus[0] + 1 :]])
+        return moves
 
 
 class InterruptCells:
@@ -66,11 +77,10 @@ class InterruptCells:
         moved = list(compress(range(len(new)), map(ne, old, new)))
         for irq, counts in self._counts(moved):
             if self._totals is None:
-                self._vectors[irq] = _Vector(counts)
+                self._vectors[irq] = _Vector(irq, counts)
                 continue
-            vector = self._vectors.get(irq) or self._vectors.setdefault(irq, _Vector(b""))
-            for cpu, before, count in vector.moves(counts):
-                key = f"{irq}/{cpu}"
+            vector = self._vectors.get(irq) or self._vectors.setdefault(irq, _Vector(irq))
+            for key, before, count in vector.moves(counts):
                 if key not in self._cells:
                     self._earlier[key] = (before,)
                 self._cells[key] = count
@@ -92,7 +102,7 @@ class InterruptCells:
         found = []
         for irq in irqs:
             try:
-                found.append((irq, read(f"{_FOLDER}/{irq}/per_cpu_count").rstrip()))
+                found.append((irq, read(_counts_path(irq)).rstrip()))
             except OSError:  # freed since /proc/stat was read
                 self._vectors.pop(irq, None)
         return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
@@ -16,6 +17,13 @@ from narrows.collectors.source import Source
 
 def table(keys: Sequence[object], fields: Sequence[str], words: Sequence[bytes]) -> Reading:
     return Reading(keys, fields, pack_cells(list(map(int, words))))
+
+
+def keyed_table(words: list[bytes], fields: Sequence[str]) -> Reading:
+    """From each row's key, then its fields. Takes the keys out of `words`."""
+    keys = words[:: len(fields) + 1]
+    del words[:: len(fields) + 1]
+    return table(keys, fields, words)
 
 
 def sockets_in_use(host: Host, name: str, protocol: bytes) -> int:
@@ -58,10 +66,7 @@ class Softirqs(ProcFiles):
 
     def parse(self, files: list[bytes]) -> Reading:
         head, _, body = files[0].partition(b"\n")
-        cpus, words = _cpu_numbers(head), body.replace(b":", b" ").split()
-        kinds = words[:: len(cpus) + 1]
-        del words[:: len(cpus) + 1]
-        return table(kinds, cpus, words)
+        return keyed_table(body.replace(b":", b" ").split(), _cpu_numbers(head))
 
 
 @lru_cache(maxsize=1)
@@ -71,17 +76,23 @@ def _cpu_numbers(head: bytes) -> list[str]:
 
 class Softnet(ProcFiles):
     what, stream, paths = "Softnet backlog", "softnet", ("/proc/net/softnet_stat",)
+    _FIELDS = ("processed", "dropped", "squeezed")
     _CPU_COLUMN = 12  # since Linux 5.10
 
     def parse(self, files: list[bytes]) -> Reading:
-        rows = [line.split() for line in files[0].splitlines()]
-        if len(rows[0]) > self._CPU_COLUMN:
-            cpus = [int(row[self._CPU_COLUMN], 16) for row in rows]
+        width = len(files[0].partition(b"\n")[0].split())
+        packed = bytes.fromhex(files[0].decode())  # every word has eight digits
+        numbers = struct.unpack(f">{len(packed) // 4}I", packed)
+        rows = len(numbers) // width
+        if width > self._CPU_COLUMN:
+            cpus = list(numbers[self._CPU_COLUMN :: width])
         else:
             online = cpus_from_list(self.host.text("/sys/devices/system/cpu/online") or "")
-            cpus = online if len(online) == len(rows) else list(range(len(rows)))
-        values = [int(word, 16) for row in rows for word in row[:3]]
-        return Reading(cpus, ("processed", "dropped", "squeezed"), pack_cells(values))
+            cpus = online if len(online) == rows else list(range(rows))
+        values = [0] * (rows * len(self._FIELDS))
+        for column in range(len(self._FIELDS)):
+            values[column :: len(self._FIELDS)] = numbers[column::width]
+        return Reading(cpus, self._FIELDS, pack_cells(values))
 
 
 class Interfaces(ProcFiles):
@@ -95,17 +106,21 @@ class Interfaces(ProcFiles):
     def __init__(self, host: Host, journal: Journal) -> None:
         super().__init__(host, journal)
         self._names: set[bytes] = set()
+        self._lines: tuple[list[bytes], dict[str, bytes]] = ([], {})
 
     def lines_at(self, tick: float) -> dict[str, bytes]:
         """Each interface's counters, as text."""
-        lines = (line.partition(b":") for data in self.files_at(tick) for line in data.splitlines())
-        return {name.strip().decode(errors="replace"): rest for name, _, rest in lines if rest}
+        files, (known, lines) = self.files_at(tick), self._lines
+        if files != known:
+            rows = [line.partition(b":") for data in files for line in data.splitlines()[2:]]
+            lines = {name.strip().decode(errors="replace"): rest for name, _, rest in rows}
+            self._lines = (files, lines)
+        return lines
 
     def parse(self, files: list[bytes]) -> Reading:
         words = files[0].split(b"\n", 2)[2].replace(b":", b" ").split()
-        names = words[:: len(self._FIELDS) + 1]
-        del words[:: len(self._FIELDS) + 1]
-        reading, before, self._names = table(names, self._FIELDS, words), self._names, set(names)
+        reading = keyed_table(words, self._FIELDS)
+        before, self._names = self._names, set(reading.keys)
         # If one name went and another came, a name that stayed may now be another interface's.
         renamed = before - self._names and self._names - before
         return reading._replace(keys_changed_hands=True) if renamed else reading

@@ -10,7 +10,7 @@ from narrows.collectors.kernel.cgroup_tree import CgroupTree
 from narrows.collectors.series import Reading, Series, parsed
 from narrows.collectors.source import Source
 from narrows.collectors.sources.interrupts import InterruptCells
-from narrows.collectors.sources.proc_files import ProcFiles, table
+from narrows.collectors.sources.proc_files import ProcFiles, keyed_table, table
 
 _STATES = ("user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal")
 
@@ -39,12 +39,11 @@ class Processors(Source):
 
 
 def _times(data: bytes) -> Reading:
-    cpus, words = [], []
-    for line in data.splitlines()[1:]:
-        row = line.split()
-        cpus.append(row[0][len("cpu") :])
-        words += row[1 : 1 + len(_STATES)]
-    return table(cpus, _STATES, words)
+    head, _, body = data.partition(b"\n")
+    words, width = body.replace(b"cpu", b"").split(), len(head.split())
+    for last in range(width - 1, len(_STATES), -1):  # guest time, which user time includes
+        del words[last :: last + 1]
+    return keyed_table(words, _STATES)
 
 
 def _system(raw: tuple[bytes, bytes]) -> Reading:

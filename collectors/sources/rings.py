@@ -94,7 +94,7 @@ class QueueCounters(Source):
     def sample(self, tick: float) -> None:
         if tick < self._try_at:
             return
-        lines = self._interfaces.lines_at(tick)
+        lines = {**self._interfaces.lines_at(tick)}
         lines.pop("lo", None)
         read_at, messages = self.journal.now(), self._last[1] if lines == self._last[0] else []
         if not (lines and messages):

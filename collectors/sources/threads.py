@@ -28,6 +28,8 @@ class _Watched:
     share: float
     busy_at: float
     run_time: int | None = None
+    times: bytes = b""
+    stat: bytes = b""
 
 
 class Threads(Source):
@@ -70,7 +72,10 @@ class Threads(Source):
         for tid in tids:
             if watched := self._watched.get(tid):
                 try:
-                    rows.append((tid, reread(watched.paths[0]), reread(watched.paths[1])))
+                    times = reread(watched.paths[0])
+                    if times != watched.times:  # else it has not run, and stat says nothing new
+                        watched.times, watched.stat = times, reread(watched.paths[1])
+                    rows.append((tid, times, watched.stat))
                 except OSError:
                     self.always.pop(tid, None)
                     self._let_go(tid)

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from narrows.collectors.cpu_lists import cpus_from_list, list_from_cpus, list_from_mask
+from narrows.collectors.differences import Differences
 from narrows.collectors.inventory.system import settings
 from narrows.collectors.kernel.cgroup_tree import CgroupTree
 from narrows.collectors.kernel.netdev import queue_counters
 from narrows.collectors.kernel.netlink import attribute
-from narrows.collectors.series import _subtract, pack_cells
+from narrows.collectors.series import pack_cells
 from narrows.parsers.capture import read_capture
 from support.made_up_host import MadeUpHost
 from support.recordings import record_made_up
@@ -27,9 +28,10 @@ def host(tmp_path):
 @given(st.lists(st.tuples(COUNTER, COUNTER, st.booleans()), min_size=1, max_size=6))
 def test_one_long_subtraction_equals_many_short_ones(lanes):
     after, before, is_counter = zip(*lanes, strict=True)
-    mask = pack_cells([flag * (2**64 - 1) for flag in is_counter])
+    differences = Differences(is_counter, keys=1)
+    differences.since_last(pack_cells(before))
     expected = [(new - old * flag) % 2**64 for new, old, flag in lanes]
-    assert _subtract(pack_cells(after), pack_cells(before), mask) == pack_cells(expected)
+    assert differences.since_last(pack_cells(after)) == pack_cells(expected)
 
 
 @given(st.sets(st.integers(0, 300)))
