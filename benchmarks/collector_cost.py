@@ -57,19 +57,27 @@ def per_sample(processes: list[subprocess.Popen], samples: int) -> list[float]:
     return [(end - start) * 1000 / samples for start, end in zip(before, after, strict=True)]
 
 
-def beside_sadc(folder: Path, args: argparse.Namespace) -> None:
+def beside_sadc(folder: Path, args: argparse.Namespace, *options: str) -> None:
     sadc = next(filter(os.path.exists, SADC), None) or sys.exit("Install sysstat, for sadc.")
     with (
         running(*args.load) if args.load else contextlib.nullcontext(),
-        running(*RECORD, folder / "run") as recorder,
+        running(*RECORD, folder / "run", *options) as recorder,
         running(sadc, "-S", "XALL", 1, 9999, folder / "sa") as peer,
     ):
         ours, theirs = per_sample([recorder, peer], args.seconds)
         peak = memory_mib(recorder.pid, "VmHWM")
+        children = len(family(recorder.pid)) - 1
     print(
-        f"CPU per sample, {'under load' if args.load else 'idle'}: {ours:.2f} ms, sadc "
+        f"CPU per sample, {'under load' if args.load else 'idle'}"
+        f"{', with perf' if children else ''}: {ours:.2f} ms, sadc "
         f"{theirs:.2f} ms: {ours / theirs:.2f}x (at most 1); {peak:.1f} MiB (at most 25)"
     )
+
+
+def beside_sadc_with_perf(folder: Path, args: argparse.Namespace) -> None:
+    """Software events make perf run on a host that has no PMU."""
+    events = ("cpu-clock", "page-faults", "minor-faults", "major-faults")
+    beside_sadc(folder, args, *(f"--event={event}" for event in events))
 
 
 def beside_sadc_under_load(_: Path, args: argparse.Namespace) -> None:
@@ -78,6 +86,23 @@ def beside_sadc_under_load(_: Path, args: argparse.Namespace) -> None:
     environment = {**os.environ, "LAB_SECONDS": str(args.seconds + 10)}
     command = [ROOT / "lab/scenario.sh", "paced", "fixed", "--", *again]
     subprocess.run(command, env=environment, check=True)
+
+
+def schedule(folder: Path, args: argparse.Namespace) -> None:
+    """Ten samples a second, against four busy processes for each CPU."""
+    with contextlib.ExitStack() as load:
+        for _ in range(4 * os.cpu_count()):
+            load.enter_context(running(sys.executable, "-c", "while True: pass"))
+        command = [*RECORD, folder / "run", "-i", "0.1", "-d", str(args.seconds)]
+        subprocess.run(command, check=True, capture_output=True)
+    from narrows import load as load_run
+
+    ends = load_run(folder / "run").frame("cpu.idle").index.to_numpy()
+    lateness = abs(ends - ends[0] - ((ends - ends[0]) * 10).round() / 10)
+    print(
+        f"At -i 0.1 on full CPUs: {len(ends)} of {args.seconds * 10} samples, the latest "
+        f"{lateness.max() * 1000:.0f} ms off its time"
+    )
 
 
 def connections(folder: Path, args: argparse.Namespace) -> None:
@@ -213,6 +238,8 @@ def large_host(folder: Path, args: argparse.Namespace) -> None:
 MEASURES = {
     "sadc": beside_sadc,
     "sadc-loaded": beside_sadc_under_load,
+    "sadc-perf": beside_sadc_with_perf,
+    "schedule": schedule,
     "start": wait_for_load,
     "connections": connections,
     "large-host": large_host,
