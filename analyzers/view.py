@@ -13,10 +13,11 @@ from narrows.model.table import Basis, Window
 
 WORKING_STATES = ("user", "system", "irq", "softirq")
 CPU_STATES = (*WORKING_STATES, "iowait", "steal", "idle")
+_NO_INSTANCES = pd.Index([], dtype=str)
 
 
 def _empty() -> "pd.Series[float]":
-    return pd.Series(np.empty(0), index=pd.Index([], dtype=str), dtype=float)
+    return pd.Series(np.empty(0), index=_NO_INSTANCES)
 
 
 class View:
@@ -155,7 +156,8 @@ class View:
         table = self.run.tables.get("thread.last_cpu")
         if table is None or thread not in table.values.columns:
             return None
-        seen = table.values[thread].to_numpy()[table.weights(self.window) > 0]
+        column = table.values.to_numpy()[:, table.values.columns.get_loc(thread)]
+        seen = column[table.weights(self.window) > 0]
         cpus, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
         return int(cpus[counts.argmax()]) if len(cpus) else None
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,15 +38,22 @@ def capture(folder: Path, cpus: int, seconds: int) -> Path:
     return path
 
 
-def analyze(path: Path) -> Cost:
-    return cost(*NARROWS, "analyze", path)
+def analyze(path: Path) -> list[object]:
+    return [*NARROWS, "analyze", path]
+
+
+def alternately(rounds: int, *commands: Sequence[object]) -> list[Cost]:
+    """The median cost of each. Taking turns spreads the machine's changes of speed over all."""
+    costs = [[cost(*command) for command in commands] for _ in range(rounds)]
+    return [
+        Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*costs, strict=True)
+    ]
 
 
 def minute(folder: Path) -> None:
     for cpus in (8, 256):
-        path = capture(folder, cpus, 60)
-        pairs = [(analyze(path), cost(sys.executable, "-c", "import pandas")) for _ in range(5)]
-        ours, theirs = (statistics.median(pair[side].seconds for pair in pairs) for side in (0, 1))
+        commands = (analyze(capture(folder, cpus, 60)), (sys.executable, "-c", "import pandas"))
+        ours, theirs = (each.seconds for each in alternately(11, *commands))
         print(
             f"A minute of {cpus} CPUs: {ours:.2f} s, importing pandas {theirs:.2f} s: "
             f"{ours / theirs:.2f}x (at most 2)"
@@ -55,7 +63,7 @@ def minute(folder: Path) -> None:
 def hour(folder: Path) -> None:
     path, table = capture(folder, 256, HOUR), folder / "hour.csv"
     cost(*NARROWS, "export", path, "--force", "-o", table)
-    ours = analyze(path)
+    ours = cost(*analyze(path))
     theirs = cost(sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", table)
     table.unlink()
     print(
@@ -65,9 +73,9 @@ def hour(folder: Path) -> None:
 
 
 def growth(folder: Path) -> None:
-    base = analyze(capture(folder, 256, HOUR))
-    for what, times, cpus, seconds in (("samples", 10, 256, 10 * HOUR), ("CPUs", 4, 1024, HOUR)):
-        larger = analyze(capture(folder, cpus, seconds))
+    sizes = ((256, HOUR), (256, 10 * HOUR), (1024, HOUR))
+    base, longer, wider = alternately(3, *(analyze(capture(folder, *size)) for size in sizes))
+    for what, times, larger in (("samples", 10, longer), ("CPUs", 4, wider)):
         print(
             f"{times} times the {what}: {larger.seconds / base.seconds:.1f}x the hour's time "
             f"(at most {times}), {larger.seconds:.1f} s in {larger.mib:.0f} MiB (under 2048)"

@@ -3,10 +3,15 @@
 import argparse
 import json
 import sys
+from typing import TYPE_CHECKING
 
 from narrows.inputs import add_input_arguments, add_target_argument, analyse
 from narrows.model.errors import UsageError
 from narrows.output import check_output, write_whole
+
+if TYPE_CHECKING:
+    from narrows.analyzers.diagnosis import Diagnosis
+    from narrows.analyzers.sweep.result import SweepDiagnosis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,22 +31,38 @@ def run(args: argparse.Namespace) -> int:
     result = analyse(args)
 
     from narrows.analyzers.diagnosis import Diagnosis
-    from narrows.reports.json_output import diagnosis_json
-    from narrows.reports.script import render_script
-    from narrows.reports.sweep_output import print_sweep, sweep_json
-    from narrows.reports.terminal import make_console, print_diagnosis
 
+    if isinstance(result, Diagnosis):
+        _show_run(result, args)
+    else:
+        _show_sweep(result, args)
+    return 0
+
+
+def _show_run(diagnosis: "Diagnosis", args: argparse.Namespace) -> None:
     if args.script:
-        if not isinstance(result, Diagnosis):
-            cure = "Name the capture of the one point that you want to fix."
-            raise UsageError("--script", "a sweep has different fixes at each point", cure)
-        write_whole(args.script, render_script(result), args.force)
+        from narrows.reports.script import render_script
+
+        write_whole(args.script, render_script(diagnosis), args.force)
         print(f"Wrote {args.script}. Read it before you run it.", file=sys.stderr)
     if args.json:
-        document = diagnosis_json(result) if isinstance(result, Diagnosis) else sweep_json(result)
-        print(json.dumps(document, indent=2))
-    elif isinstance(result, Diagnosis):
-        print_diagnosis(result, make_console(), args.all)
+        from narrows.reports.json_output import diagnosis_json
+
+        print(json.dumps(diagnosis_json(diagnosis), indent=2))
     else:
-        print_sweep(result, make_console())
-    return 0
+        from narrows.reports.terminal import make_console, print_diagnosis
+
+        print_diagnosis(diagnosis, make_console(), args.all)
+
+
+def _show_sweep(sweep: "SweepDiagnosis", args: argparse.Namespace) -> None:
+    from narrows.reports.sweep_output import print_sweep, sweep_json
+    from narrows.reports.terminal import make_console
+
+    if args.script:
+        cure = "Name the capture of the one point that you want to fix."
+        raise UsageError("--script", "a sweep has different fixes at each point", cure)
+    if args.json:
+        print(json.dumps(sweep_json(sweep), indent=2))
+    else:
+        print_sweep(sweep, make_console())

@@ -116,11 +116,21 @@ def merge_rows(
 ) -> tuple[Times, Times, Values]:
     """Each run of rows from one of `starts` to the next becomes its mean, weighted by time."""
     weights = seconds.astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
-    known = ~np.isnan(values)
-    totals = np.add.reduceat(np.where(known, values, np.float32(0)) * weights, starts)
+    unknown = np.isnan(values)
+    if unknown.any():
+        values, weights = np.where(unknown, np.float32(0), values), ~unknown * weights
     with np.errstate(invalid="ignore"):
-        means = (totals / np.add.reduceat(known * weights, starts)).astype(np.float32, copy=False)
+        means = _sum_runs(values * weights, starts) / _sum_runs(weights, starts)
     return ends[np.append(starts[1:], len(ends)) - 1], np.add.reduceat(seconds, starts), means
+
+
+def _sum_runs(values: Values, starts: NDArray[np.intp]) -> Values:
+    """As np.add.reduceat, which is several times slower down the rows of a wide table."""
+    lengths, totals = np.diff(starts, append=len(values)), values[starts]
+    for step in range(1, int(lengths.max())):
+        longer = np.flatnonzero(lengths > step)
+        totals[longer] += values[starts[longer] + step]
+    return totals
 
 
 def absorb_last_row(block: Block) -> Block:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,8 +16,7 @@ from narrows.model.metrics import ALL
 from narrows.model.run import NotMeasured, Run
 from narrows.model.table import Table
 from narrows.model.workload import Hotspot, Profile
-from narrows.parsers.capture.counters_pcm import read_pcm
-from narrows.parsers.capture.counters_perf import Launch, Records, read_perf_stat, text_of
+from narrows.parsers.capture.launch import Launch, Records, text_of
 from narrows.parsers.dimms import place_dimms
 from narrows.parsers.formats.counters.platforms import channels_offered
 
@@ -36,12 +35,8 @@ def read_counters(records: Mapping[str, Records], run: Run) -> None:
         ("DIMM", partial(_read_dimms, records.get("counters.dimms", []), run)),
         ("scheduler", partial(_read_scheduler, records.get("counters.scheduler", []), run)),
     ]
-    for launch in launches:
-        if launch.tool in ("perf stat", "perf record"):
-            read = read_perf_stat if launch.tool == "perf stat" else _read_profile
-            readers.append((launch.tool, partial(read, launch, run)))
-    by_pcm = [launch for launch in launches if launch.tool.startswith("pcm")]
-    readers.append(("PCM", partial(read_pcm, by_pcm, run)))
+    if launches:
+        readers += _tool_readers(launches, run)
     for name, reader in readers:
         try:
             reader()
@@ -52,6 +47,18 @@ def read_counters(records: Mapping[str, Records], run: Run) -> None:
         inventory.memory_channels = inventory.memory_channels or channels_offered(
             inventory.cpu_model
         )
+
+
+def _tool_readers(launches: list[Launch], run: Run) -> Iterator[tuple[str, Callable[[], None]]]:
+    # Imported here so that a capture with no hardware counters does not pay for their tables.
+    from narrows.parsers.capture.counters_pcm import read_pcm
+    from narrows.parsers.capture.counters_perf import read_perf_stat
+
+    for launch in launches:
+        if launch.tool in ("perf stat", "perf record"):
+            read = read_perf_stat if launch.tool == "perf stat" else _read_profile
+            yield launch.tool, partial(read, launch, run)
+    yield "PCM", partial(read_pcm, [one for one in launches if one.tool.startswith("pcm")], run)
 
 
 def _launches(records: Mapping[str, Records], run: Run) -> list[Launch]:

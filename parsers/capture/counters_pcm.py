@@ -5,7 +5,8 @@ import pandas as pd
 
 from narrows.model.run import Run
 from narrows.model.table import Table
-from narrows.parsers.capture.counters_perf import Array, Launch, text_of
+from narrows.parsers.capture.counters_perf import Array
+from narrows.parsers.capture.launch import Launch, text_of
 from narrows.parsers.document import Document
 from narrows.parsers.formats.counters import (
     pcm_csv,

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from narrows.model.inventory import SocketLink
 from narrows.model.run import NotMeasured, Run
 from narrows.model.table import Table
+from narrows.parsers.capture.launch import Launch, Records, text_of
 from narrows.parsers.formats.counters import perf_stat_csv
 from narrows.parsers.formats.counters.perf_events import series_name
 from narrows.parsers.formats.counters.perf_rows import blocks_of
@@ -21,7 +22,6 @@ from narrows.parsers.formats.counters.roles import link_of, worth
 from narrows.parsers.formats.counters.sheet import Sheet, coverage_of
 from narrows.parsers.formats.counters.tidy import Frames, tidy
 
-Records = list[tuple[float, bytes]]
 Array = NDArray[np.float64]
 
 _COLUMNS = ("time", "cpu", "value", "unit", "event", "ran", "running", "metric", "remark", "spare")
@@ -32,26 +32,12 @@ _START_UP = 0.05  # seconds that perf usually takes before it counts
 _SHORTEST_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Launch:
-    """One start of a tool."""
-
-    tool: str
-    at: float
-    plan: dict[str, Any]
-    records: Records
-
-
 @dataclass
 class _Counts:
     ends: Array  # on perf's own clock
     seconds: Array
     rates: dict[tuple[str, str], Array]  # by event and CPU
     running: dict[str, float]  # each event's mean share of the time
-
-
-def text_of(records: Records) -> str:
-    return b"".join(data for _, data in records).decode(errors="replace")
 
 
 def read_perf_stat(launch: Launch, run: Run) -> None:

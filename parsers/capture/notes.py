@@ -71,7 +71,8 @@ class Notes:
         self.end: End | None = None
         self.cross_check: str | None = None
         self.inventory: Inventory | None = None
-        self.final_inventory: Inventory | None = None
+        self.final_inventory: Inventory | None = None  # only if it differs
+        self._surveyed: bytes | None = None
         self.learnt = Inventory()  # threads, cgroups, flows and qdiscs
         self.layouts: dict[int, Layout] = {}
         self.not_measured: dict[NotMeasured, None] = {}
@@ -99,8 +100,9 @@ class Notes:
             case "cross_check":
                 self.cross_check = build(_CrossCheck, record.value()).method
             case "inventory":
-                self.inventory = self.inventory or read_inventory(record.value())
-            case "final_inventory":
+                if self.inventory is None:
+                    self.inventory, self._surveyed = read_inventory(record.value()), record.data
+            case "final_inventory" if record.data != self._surveyed:
                 self.final_inventory = read_inventory(record.value())
             case "not_measured":
                 self.not_measured[build(NotMeasured, record.value())] = None

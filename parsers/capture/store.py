@@ -45,6 +45,7 @@ class Store:
         self._name = name
         self._columns: dict[str, dict[str, int]] = {}
         self._pieces: dict[str, list[_Piece]] = {}
+        self._numbered: dict[tuple[str, str], tuple[Sequence[str], NDArray[np.int32]]] = {}
         self._cells = 0
 
     def add(
@@ -57,10 +58,7 @@ class Store:
     ) -> None:
         """`values` are by sample and instance, and become the store's own."""
         names = block.keys if instances is None else instances
-        known = self._columns.setdefault(metric, {})
-        columns = np.array([known.setdefault(name, len(known)) for name in names], np.int32)
-        if len(known) > limits.SERIES:
-            raise limits.too_many(self._name, "series", limits.SERIES)
+        columns = self._number(metric, names)
         self._clean(metric, names, block.seconds, values)
         piece = _Piece(block.ends, block.seconds, columns, values, columns[:0])
         if metric in _SPARSE:
@@ -124,6 +122,18 @@ class Store:
         columns = pd.Index([name for name, wanted in zip(names, used, strict=True) if wanted])
         frame = pd.DataFrame(values, index=pd.Index(ends), columns=columns, copy=False)
         return Table(frame, seconds, "narrows record", provenance=provenance)
+
+    def _number(self, metric: str, names: Sequence[str]) -> NDArray[np.int32]:
+        """Each instance's column. Batch after batch mostly names the same ones."""
+        series = (metric, names[0] if names else "")
+        if (last := self._numbered.get(series)) and last[0] == names:
+            return last[1]
+        known = self._columns.setdefault(metric, {})
+        columns = np.array([known.setdefault(name, len(known)) for name in names], np.int32)
+        if sum(map(len, self._columns.values())) > limits.SERIES:
+            raise limits.too_many(self._name, "series", limits.SERIES)
+        self._numbered[series] = (names, columns)
+        return columns
 
     def _clean(self, metric: str, names: Sequence[str], seconds: Times, values: Values) -> None:
         is_share = METRICS[metric].unit == "share"

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from narrows.parsers.drivers.table import (
     GENERAL,
@@ -56,19 +57,9 @@ def plan_counters(
     Turn `link_totals` off when the kernel's link statistics are at hand: they are the better source
     of the interface's bytes, packets, drops and errors.
     """
-    labels = _numbered([name.strip() for name in names])
-    driver = driver or guess_driver([name.strip() for name in names])
-    row = find_driver(driver)
-    levels = _columns("|".join(filter(None, (GENERAL_LEVELS, row.levels))), labels)
-    narrow = _columns(row.narrow, labels)
-    rules = _by_direction(GENERAL) | _by_direction(row.rules)
-    found = {metric: _first_match(patterns, labels) for metric, patterns in rules.items()}
-    _complete_totals(found, row)
-    claimed = levels.union(*(columns for group in found.values() for columns in group.values()))
-    found["nic.counter"] = defaultdict(list)
-    for column, label in enumerate(labels):
-        if column not in claimed:
-            found["nic.counter"][label].append(column)
+    stripped = tuple(name.strip() for name in names)
+    driver = driver or guess_driver(list(stripped))
+    found, levels, narrow = _sort_columns(stripped, driver)
     sums = (
         CounterSum(
             metric,
@@ -84,7 +75,23 @@ def plan_counters(
     return CounterPlan(driver, tuple(sums), tuple(sorted(levels)))
 
 
-def _numbered(names: list[str]) -> list[str]:
+@lru_cache(maxsize=8)  # a host's ports are mostly alike
+def _sort_columns(names: tuple[str, ...], driver: str | None) -> tuple[_Found, set[int], set[int]]:
+    """Each metric's columns, those that are levels, and those that are 32 bits wide."""
+    labels, row = _numbered(names), find_driver(driver)
+    levels = _columns("|".join(filter(None, (GENERAL_LEVELS, row.levels))), labels)
+    rules = _by_direction(GENERAL) | _by_direction(row.rules)
+    found = {metric: _first_match(patterns, labels) for metric, patterns in rules.items()}
+    _complete_totals(found, row)
+    claimed = levels.union(*(columns for group in found.values() for columns in group.values()))
+    found["nic.counter"] = defaultdict(list)
+    for column, label in enumerate(labels):
+        if column not in claimed:
+            found["nic.counter"][label].append(column)
+    return found, levels, _columns(row.narrow, labels)
+
+
+def _numbered(names: Sequence[str]) -> list[str]:
     """vmxnet3 repeats its names under a heading for each queue."""
     seen: Counter[str] = Counter()
     prefix, labels = "", []

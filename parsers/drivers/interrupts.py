@@ -1,7 +1,7 @@
 """Tie interrupts to devices and rings. The name gives the ring; the bus gives the device."""
 
 import re
-from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from narrows.model.inventory import Inventory, Irq, Nic
@@ -35,16 +35,16 @@ _RING_NAMES: tuple[tuple[re.Pattern[str], Direction], ...] = (
 def describe_irq(name: str, chip: str = "") -> Irq:
     """What the name alone tells. `chip` may hold the PCI address, as PCI-MSIX-0000:3b:00.0 does."""
     address = _ADDRESS_IN_NAME.search(name) or _ADDRESS_IN_NAME.search(chip)
-    irq = Irq(name=name, pci=address[0] if address else None)
+    irq = partial(Irq, name=name, pci=address[0] if address else None)
+    if match := _NVME.fullmatch(name):
+        return irq(device=match[1])
     for pattern, direction in _RING_NAMES:
         if match := pattern.fullmatch(name):
             device = match.groupdict().get("device")
-            return replace(irq, device=device, ring=int(match["ring"]), direction=direction)
+            return irq(device=device, ring=int(match["ring"]), direction=direction)
     if (match := _BARE_RING.fullmatch(name)) and _INTERFACE.fullmatch(match["device"]):
-        return replace(irq, device=match["device"], ring=int(match["ring"]), direction="both")
-    if match := _NVME.fullmatch(name):
-        return replace(irq, device=match[1])
-    return replace(irq, device=name) if _INTERFACE.fullmatch(name) else irq
+        return irq(device=match["device"], ring=int(match["ring"]), direction="both")
+    return irq(device=name if _INTERFACE.fullmatch(name) else None)
 
 
 def tie_irqs(inventory: Inventory) -> None:
@@ -83,8 +83,7 @@ def _refine(irq: Irq, nic: Nic) -> None:
     bare = _BARE_RING.fullmatch(irq.name)
     if irq.ring is None and bare and bare["device"] == irq.device:
         irq.ring, irq.direction = int(bare["ring"]), "both"
-    named = describe_irq(irq.name).ring
-    if nic.driver == "tg3" and irq.direction != "tx" and named:
+    if nic.driver == "tg3" and irq.direction != "tx" and (named := describe_irq(irq.name).ring):
         irq.ring = named - 1  # it numbers its receive vectors from 1
 
 

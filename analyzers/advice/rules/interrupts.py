@@ -45,14 +45,13 @@ def _rings(case: Case) -> list[_Ring]:
 
 def _deal(case: Case, rings: list[_Ring]) -> dict[_Ring, int]:
     """Give each ring the least loaded core of its port's node. CPU 0 has other duties."""
-    work: dict[int, tuple[float, int]] = {}
     cores = {nic: case.cores(case.cpus_near(nic)) for nic in {ring.nic for ring in rings}}
+    cpus = {ring.cpu for ring in rings}.union(*cores.values())
+    work = {cpu: (0.0, 0, cpu == 0, cpu) for cpu in cpus}
     dealt = {}
     for ring in rings:
-        choices = cores[ring.nic] or [ring.cpu]
-        cpu = dealt[ring] = min(choices, key=lambda one: (work.get(one, (0, 0)), one == 0, one))
-        share, count = work.get(cpu, (0.0, 0))
-        work[cpu] = (share + ring.share, count + 1)
+        share, count, first, cpu = min(map(work.__getitem__, cores[ring.nic] or [ring.cpu]))
+        dealt[ring], work[cpu] = cpu, (share + ring.share, count + 1, first, cpu)
     return dealt
 
 
