@@ -62,6 +62,11 @@ def main(argv: list[str] | None = None) -> int:
     except NarrowsError as error:
         print(f"narrows: {error}", file=sys.stderr)
         return BAD_USAGE
+    except MemoryError:
+        subject = ", ".join(getattr(args, "inputs", words[:1]))
+        cure = "Free some, or pass only the part that covers the run."
+        print(f"narrows: {subject}: the memory ran out. {cure}", file=sys.stderr)
+        return BAD_USAGE
     except BrokenPipeError:
         # Or Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

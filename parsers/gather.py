@@ -58,6 +58,8 @@ class Gathered:
             raise
         except InputError as error:
             self.skip(error, wanted)
+        except MemoryError:
+            raise limits.out_of_memory(found.name) from None
 
     def _take_file(self, found: PlainFile) -> None:
         if not found.size:

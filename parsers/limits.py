@@ -21,6 +21,9 @@ LINE_BYTES = 16 * 2**20
 SERIES = 4_000_000
 # Series times samples, for one metric read from text: 2 GiB as a table.
 CELLS = 2**28
+# Rows that `sar -z` or `iostat -z` left out, which are read as zeros: a day at one second of 46
+# idle devices.
+IDLE_ROWS = 4_000_000
 
 
 def too_large(subject: str, what: str, limit: int) -> LimitError:
@@ -37,6 +40,11 @@ def too_many(subject: str, what: str, limit: int) -> LimitError:
         f"it holds more than {limit:,} {what}, which is the limit",
         "Pass only the files, or the part of the file, that cover the run.",
     )
+
+
+def out_of_memory(subject: str) -> LimitError:
+    cause = "it needs more memory than there is"
+    return LimitError(subject, cause, "Pass only the part that covers the run.")
 
 
 def check_expansion(subject: str, packed: int, unpacked: int) -> None:

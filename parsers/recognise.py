@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from narrows.model.errors import InputError, LimitError
+from narrows.parsers import limits
 from narrows.parsers.document import Document
 from narrows.parsers.hosts import ran_here
 from narrows.parsers.merge.source import Source
@@ -56,10 +57,7 @@ def read_part(part: Part) -> Iterator[Source | InputError]:
         except InputError as error:
             yield error
         except MemoryError:
-            cause = "reading it needs more memory than there is"
-            raise LimitError(
-                document.name, cause, "Pass only the part that covers the run."
-            ) from None
+            raise limits.out_of_memory(document.name) from None
         except Exception as error:
             log.exception("%s failed on %s", entry.name, document.name)
             if recognised:

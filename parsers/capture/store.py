@@ -35,6 +35,10 @@ class _Piece:
     values: Values
     zero_columns: NDArray[np.int32] | None  # None: every column that it does not hold
 
+    @property
+    def cells(self) -> int:
+        return self.values.size + (0 if self.zero_columns is None else self.zero_columns.size)
+
 
 class Store:
     def __init__(self, name: str) -> None:
@@ -66,7 +70,7 @@ class Store:
             piece.columns, piece.values = columns[moved], values[:, moved]
             piece.zero_columns = None if rest_are_zero else columns[~moved]
         self._pieces.setdefault(metric, []).append(self._merged(metric, piece))
-        self._cells += piece.values.size
+        self._cells += piece.cells
 
     def shrink(self) -> None:
         """Merge neighbouring samples if there are too many."""
@@ -75,7 +79,7 @@ class Store:
             pieces = [(name, piece) for name, each in self._pieces.items() for piece in each]
             if all(len(piece.ends) == 1 for _, piece in pieces):
                 raise limits.too_many(self._name, "values, even when merged", MOST_CELLS)
-            self._cells = sum(self._merged(name, piece).values.size for name, piece in pieces)
+            self._cells = sum(self._merged(name, piece).cells for name, piece in pieces)
 
     def busiest(self, metrics: Sequence[str], most: int) -> tuple[set[str], int]:
         """The instances with the largest totals, and how many others moved at all."""

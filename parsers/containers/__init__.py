@@ -15,11 +15,10 @@ from narrows.parsers import limits
 from narrows.parsers.containers import sosreport
 from narrows.parsers.containers.entry import Entry
 from narrows.parsers.containers.listing import folder_entries, tar_entries, zip_entries
-from narrows.parsers.containers.spool import DAMAGE, Spool, damaged, decompressor
+from narrows.parsers.containers.spool import DAMAGE, HEAD_BYTES, Spool, damaged, decompressor
 from narrows.parsers.naming import Hint, hint_from
 
 STANDARD_INPUT = "-"
-HEAD_BYTES = 8192
 _MOST_LINK_HOPS = 16
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|\.git/)")
 
@@ -107,7 +106,7 @@ class Walker:
                     yield from self._file(name, unpacked, hint, depth + (not is_tar))
             elif _is_tar(head) and not is_capture(head):
                 warning = f"{name} is cut short or damaged. Files past that point were not read."
-                entries = tar_entries(file, lambda: self.warn(warning))
+                entries = tar_entries(name, file, lambda: self.warn(warning))
                 yield from self._container(name, entries, depth + 1)
             elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 yield from self._container(name, zip_entries(name, file), depth + 1)
@@ -151,6 +150,7 @@ class Walker:
             if others := len(inside) - len(useful):
                 why = f"{others:,} other files of the sosreport do not bear on throughput"
                 yield _skip(f"{name}/{root}*", why, expected=True)
+        self.spool.expect(sum(entry.size for entry in entries if not entry.path), name)
         chosen = {entry.name for entry in entries}
         for entry in entries:
             hint = replace(hint_from(f"{top}/{entry.name}"), host=hosts.get(entry.name))

@@ -15,6 +15,7 @@ from narrows.parsers.containers.entry import Entry
 
 _SPECIAL = "a device, pipe or socket"
 _LONGEST_LINK = 4096
+_LISTED_TYPES = (tarfile.REGTYPE, tarfile.AREGTYPE, tarfile.LNKTYPE, tarfile.SYMTYPE)
 
 
 def _target(name: str, link: str) -> str:
@@ -54,8 +55,22 @@ def folder_entries(top: Path) -> Iterator[Entry]:
                 waiting.append(path)
 
 
-def tar_entries(file: IO[bytes], damaged: Callable[[], None]) -> Iterator[Entry]:
+def _count_members(file: IO[bytes]) -> int:
+    """Up to just past the limit. tarfile would take half a minute to get that far."""
+    count, place = 0, file.seek(0)
+    while count <= limits.FILES and (head := file.read(tarfile.BLOCKSIZE))[257:262] == b"ustar":
+        size = head[124:136].strip(b"\0 ")
+        if not size or size.strip(b"01234567"):
+            break
+        count += head[156:157] in _LISTED_TYPES
+        place = file.seek(place + tarfile.BLOCKSIZE * (1 - int(size, 8) // -tarfile.BLOCKSIZE))
+    return count
+
+
+def tar_entries(subject: str, file: IO[bytes], damaged: Callable[[], None]) -> Iterator[Entry]:
     """The members up to the end, or up to the point where the archive is cut or damaged."""
+    if _count_members(file) > limits.FILES:
+        raise limits.too_many(subject, "files", limits.FILES)
     length = file.seek(0, os.SEEK_END)
     file.seek(0)
     archive = tarfile.TarFile(fileobj=file, errors="replace")

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 import tarfile
 import tempfile
@@ -13,7 +14,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from narrows.model.errors import InputError, LimitError
-from narrows.parsers import limits
+from narrows.parsers import decoding, limits
 
 # What the standard library's readers raise for damaged, cut or unsupported data.
 DAMAGE = (
@@ -31,6 +32,7 @@ _COMPRESSED: tuple[tuple[bytes, Callable[[IO[bytes]], Any]], ...] = (
     (rb"\xfd7zXZ\x00", lzma.open),
     (rb"BZh[1-9](?:1AY&SY|\x17rE8P)", bz2.open),
 )
+HEAD_BYTES = 8192  # by which a file is recognised
 _CHUNK_BYTES = 1 << 20
 
 
@@ -46,10 +48,14 @@ class Spool:
         self.unpacked = 0
         self.packed = 0  # bytes of the user's own files
 
-    def charge(self, count: int, subject: str) -> None:
-        self.unpacked += count
-        if self.unpacked > limits.UNPACKED_BYTES:
+    def expect(self, count: int, subject: str) -> None:
+        """Refuse at once what would be refused after this many more bytes."""
+        if self.unpacked + count > limits.UNPACKED_BYTES:
             raise limits.too_large(subject, "its unpacked size", limits.UNPACKED_BYTES)
+
+    def charge(self, count: int, subject: str) -> None:
+        self.expect(count, subject)
+        self.unpacked += count
         limits.check_expansion(subject, self.packed, self.unpacked)
 
     @contextmanager
@@ -59,6 +65,8 @@ class Spool:
         """`packed` is for a pipe, whose bytes are the user's own. `stream` may unpack `source`."""
         with tempfile.TemporaryFile() as file:
             while chunk := self._next_chunk(stream, subject, file.tell()):
+                if file.tell() <= limits.TEXT_BYTES < file.tell() + len(chunk):
+                    _refuse_text(file, subject)
                 self.packed += len(chunk) if packed else 0
                 self.charge(len(chunk), subject)
                 if source:
@@ -83,6 +91,11 @@ class Spool:
                 return b""
             # After a failed checksum, any figure in it may be wrong.
             raise damaged(subject, error) from error
+
+
+def _refuse_text(file: IO[bytes], subject: str) -> None:
+    if decoding.is_text(os.pread(file.fileno(), HEAD_BYTES, 0)):
+        raise limits.too_large(subject, "the text to be read", limits.TEXT_BYTES)
 
 
 def damaged(subject: str, error: BaseException) -> InputError:

@@ -1,44 +1,76 @@
 """Coverage-guided fuzzing of the parsers and the capture reader. Needs `pip install atheris`.
 
-    python tests/fuzz/fuzz.py text|capture FOLDER [SEEDS...] [-max_total_time=300]
+    python tests/fuzz/fuzz.py text|capture|files FOLDER [SEEDS...] [-max_total_time=300]
 
 It goes on past a fault, and leaves an input and a traceback for each distinct one in FOLDER/faults.
 """
 
+import bz2
+import gzip
 import hashlib
+import io
+import json
+import lzma
 import random
+import shutil
 import sys
+import tempfile
 import time
 import traceback
 import zlib
 from pathlib import Path
 
 import atheris
+from rich.console import Console
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-with atheris.instrument_imports(include=["narrows"]):
+with atheris.instrument_imports(include=["narrows.parsers", "narrows.model.capture"]):
     from narrows.analyzers.diagnose import diagnose
     from narrows.model.capture.reader import CaptureReader, is_capture
     from narrows.model.capture.records import Record
     from narrows.model.errors import NarrowsError
     from narrows.parsers import decoding
     from narrows.parsers.capture.hosts import run_from
+    from narrows.parsers.facts import FILE_NAME as FACTS_NAME
     from narrows.parsers.naming import Hint
     from narrows.parsers.recognise import read_part
     from narrows.parsers.registry import all_formats
     from narrows.parsers.transcript import split_outputs
+    from narrows.reports.json_output import diagnosis_json
+    from narrows.reports.script import render_script
+    from narrows.reports.terminal import print_diagnosis
 
     all_formats()
 
-from support.ingest import DAMAGES, faults_raised, run_or_clear_error, sample_files
-from support.places import FIXTURES, SAMPLES
+from support.ingest import (
+    DAMAGES,
+    faults_raised,
+    run_or_clear_error,
+    sample_files,
+    stats,
+    transcript,
+    write,
+)
+from support.places import FIXTURES, SAMPLES, narrows
 
 TEXT_BYTES = 6000
 SLOW_SECONDS = 5
 # Parsing is quick and pandas is not, so only some inputs go on to be merged and diagnosed.
 ALL_THE_WAY = 6
 BETWEEN_RECORDS = b"\n--record--\n"
+
+
+def examples():
+    more = [Path(word) for word in sys.argv[3:] if not word.startswith("-")]
+    return (path.read_bytes() for path in sample_files(FIXTURES, SAMPLES / "transcripts", *more))
+
+
+def explain(run):
+    diagnosis = diagnose(run)
+    json.dumps(diagnosis_json(diagnosis), allow_nan=False)
+    print_diagnosis(diagnosis, Console(file=io.StringIO()), True)
+    render_script(diagnosis)
 
 
 def text_target(data, folder):
@@ -48,11 +80,11 @@ def text_target(data, folder):
     if zlib.crc32(data) % ALL_THE_WAY == 0:
         (folder / "input").write_bytes(data)
         if run := run_or_clear_error(folder / "input"):
-            diagnose(run)
+            explain(run)
 
 
-def text_seed(data):
-    return None if is_capture(data) else data[:TEXT_BYTES]
+def text_seeds(_):
+    return (data[:TEXT_BYTES] for data in examples() if not is_capture(data))
 
 
 def capture_target(data, _):
@@ -61,7 +93,7 @@ def capture_target(data, _):
     records = [*reader.feed(data), *reader.finish()] if is_capture(data) else loose_records(data)
     run = run_from(reader, records)
     if run.tables and zlib.crc32(data) % ALL_THE_WAY == 0:
-        diagnose(run)
+        explain(run)
 
 
 def loose_records(data):
@@ -71,12 +103,36 @@ def loose_records(data):
         yield Record(kind, stream, number / 10, content)
 
 
-def capture_seed(data):
-    if not is_capture(data):
-        return None
-    reader = CaptureReader("f")
-    records = [*reader.feed(data), *reader.finish()][:40]
-    return BETWEEN_RECORDS.join(f"{one.kind} {one.stream}\n".encode() + one.data for one in records)
+def capture_seeds(_):
+    for data in filter(is_capture, examples()):
+        reader = CaptureReader("f")
+        records = [*reader.feed(data), *reader.finish()][:40]
+        yield data[:40_000]
+        yield BETWEEN_RECORDS.join(
+            f"{one.kind} {one.stream}\n".encode() + one.data for one in records
+        )
+
+
+def files_target(data, folder):
+    """Archives, exported tables and facts: what only the whole loader reads."""
+    name = FACTS_NAME if data.startswith(b"#") else "input"
+    with tempfile.TemporaryDirectory(dir=folder) as inner:
+        run_or_clear_error(write(Path(inner), {name: data, "ethtool-S-eth0": stats(0)}))
+
+
+def files_seeds(folder):
+    text = transcript().encode()
+    yield from (packer.compress(text) for packer in (gzip, bz2, lzma))
+    inner = write(
+        folder / "seed", {"a/sos_commands/networking/ethtool_-S_eth0": stats(0), "b": text}
+    )
+    for kind in ("zip", "tar", "gztar"):
+        yield Path(shutil.make_archive(folder / "archive", kind, inner)).read_bytes()
+    for name in ("table.csv", "table.parquet"):
+        narrows("export", inner / "b", "--force", "-o", folder / name)
+        yield (folder / name).read_bytes()
+    for path in SAMPLES.rglob(FACTS_NAME):
+        yield b"#\n" + path.read_bytes()
 
 
 def mutate(data, most, seed):
@@ -105,18 +161,17 @@ def place_of(error):
 
 def main():
     kind, folder, *rest = sys.argv[1:]
-    target, seed_of = {"text": (text_target, text_seed), "capture": (capture_target, capture_seed)}[
-        kind
-    ]
+    target, seeds = {
+        "text": (text_target, text_seeds),
+        "capture": (capture_target, capture_seeds),
+        "files": (files_target, files_seeds),
+    }[kind]
     folder = Path(folder)
     corpus, faults = folder / "corpus", folder / "faults"
     for made in (corpus, faults):
         made.mkdir(parents=True, exist_ok=True)
-    more = [Path(word) for word in rest if not word.startswith("-")]
-    for path in sample_files(FIXTURES, SAMPLES / "transcripts", *more):
-        if seed := seed_of(data := path.read_bytes()):
-            for content in {seed, data[:40_000]} if kind == "capture" else {seed}:
-                (corpus / hashlib.sha1(content).hexdigest()).write_bytes(content)
+    for seed in seeds(folder):
+        (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
     def try_one(data):
         started = time.process_time()

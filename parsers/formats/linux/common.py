@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from narrows.model.errors import InputError
 from narrows.model.inventory import Inventory, Nic
+from narrows.parsers import limits
 from narrows.parsers.clock import timestamp
 from narrows.parsers.document import Document
 from narrows.parsers.reading import Format, Reading
@@ -158,7 +159,10 @@ class Snapshots:
     def add(self, metric: str, values: Mapping[str, float], wrap_bits: int | None = None) -> None:
         if not self._pending.get((metric, wrap_bits), {}).keys().isdisjoint(values):
             self.flush()
-        self._pending.setdefault((metric, wrap_bits), {}).update(values)
+        pending = self._pending.setdefault((metric, wrap_bits), {})
+        pending.update(values)
+        if len(pending) > limits.SERIES:
+            raise limits.too_many(self.document.name, "series", limits.SERIES)
 
     def flush(self) -> None:
         for (metric, wrap_bits), values in self._pending.items():

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from narrows.model.metrics import ALL, METRICS
 from narrows.model.table import Basis
+from narrows.parsers import limits
 from narrows.parsers.formats.linux.common import named_nic
 from narrows.parsers.formats.linux.sysstat.tables import Report
 from narrows.parsers.numbers import decimal
@@ -119,6 +120,9 @@ def record_reports(reading: Reading, reports: list[Report], name: str) -> None:
             devices[report.columns] |= {
                 row[place]: None for row in report.rows if len(row) == count
             }
+    absent = (len(devices.get(report.columns, ())) - len(report.rows) for report in reports)
+    if sum(max(count, 0) for count in absent) > limits.IDLE_ROWS:
+        raise limits.too_many(name, "rows of idle or departed devices", limits.IDLE_ROWS)
     for report in reports:
         # The last report may be cut short instead.
         if (key := _device_column(report)) and report is not reports[-1]:
