@@ -32,7 +32,7 @@ def measure_throughput(view: View, ports: list[Traffic], whole_run: bool) -> Thr
         source = load.tool or "the load"
         history = view.history(metric, [ALL])
         if not whole_run:
-            part = view.rate(metric)
+            part = view.rate(metric) if _resolves_window(view, metric) else None
             if part is None and counted.value is not None:
                 return counted
             total = total if part is None else part * factor
@@ -40,6 +40,12 @@ def measure_throughput(view: View, ports: list[Traffic], whole_run: bool) -> Thr
             return Throughput(total, unit, source, offered, history * factor, unit)
         return Throughput(total, unit, source, offered, counted.history, counted.history_unit)
     return counted
+
+
+def _resolves_window(view: View, metric: str) -> bool:
+    """A tool that printed one interval for the whole run says nothing of a part of it."""
+    table = view.run.tables.get(metric)
+    return table is not None and not table.within(view.window).empty
 
 
 def offered_is_met(throughput: Throughput) -> bool:

@@ -3,16 +3,13 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from narrows.analyzers.breaks import SHORTEST_PHASE, Floats, on_timeline, unbroken
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS
 from narrows.model.run import Run
-from narrows.model.table import Table, Window
-
-Floats = NDArray[np.float64]
+from narrows.model.table import Window
 
 _FEWEST_SAMPLES = 4  # with fewer, a ramp cannot be told from the run
-_SHORTEST_PHASE = 3  # samples
 _PHASE_STEP = 0.3  # a smaller change of level is drift
 _IDLE = 0.15  # of the busiest phase's level
 _RAMP = 0.75  # of the phase's median
@@ -44,19 +41,23 @@ def steady_window(run: Run) -> tuple[Window | None, list[Window]]:
     cuts = [first, *_steps(level, first, last, _MOST_SPLITS), last]
     means = {part: level[part[0] : part[1]].mean() for part in pairwise(cuts)}
     busy = [part for part, mean in means.items() if mean >= _IDLE * max(means.values())]
-    trimmed = [_without_ramps(level, *part) for part in busy]
+    stretches = [
+        (stretch, means[part])
+        for part in busy
+        for stretch in unbroken(run, starts, ends, level, _without_ramps(level, *part))
+    ]
     windows = [
         Window(max(float(starts[low]), bounds.start), min(float(ends[high - 1]), bounds.end))
-        for low, high in trimmed
+        for (low, high), _ in stretches
     ]
     # The phase that did the most work: neither a long trickle nor a short burst.
-    work = [window.seconds * means[part] for window, part in zip(windows, busy, strict=True)]
+    work = [window.seconds * mean for window, (_, mean) in zip(windows, stretches, strict=True)]
     return windows[int(np.argmax(work))], windows if len(windows) > 1 else []
 
 
 def _activity(run: Run, bounds: Window | None) -> tuple[Floats, Floats, Floats] | None:
     for metrics, background in _SIGNALS:
-        tables = [run.tables[name] for name in metrics if _on_timeline(run.tables.get(name))]
+        tables = [run.tables[name] for name in metrics if on_timeline(run.tables.get(name))]
         if not tables:
             continue
         first = tables[0]
@@ -76,22 +77,16 @@ def _activity(run: Run, bounds: Window | None) -> tuple[Floats, Floats, Floats] 
 
 def _sustained(level: Floats) -> float:
     """The highest level that is more than a spike or two."""
-    return float(np.sort(level)[-_SHORTEST_PHASE])
-
-
-def _on_timeline(table: Table | None) -> bool:
-    if table is None or table.basis != "timed" or not table.aligned or not len(table.values):
-        return False
-    return not np.isnan(table.seconds).any()
+    return float(np.sort(level)[-SHORTEST_PHASE])
 
 
 def _steps(level: Floats, low: int, high: int, depth: int) -> list[int]:
     """Where the level changes for good, by binary segmentation."""
     part = level[low:high]
     count = len(part)
-    if depth == 0 or count < 2 * _SHORTEST_PHASE:
+    if depth == 0 or count < 2 * SHORTEST_PHASE:
         return []
-    sizes = np.arange(_SHORTEST_PHASE, count - _SHORTEST_PHASE + 1)
+    sizes = np.arange(SHORTEST_PHASE, count - SHORTEST_PHASE + 1)
     sums = np.cumsum(part)[sizes - 1]
     before, after = sums / sizes, (part.sum() - sums) / (count - sizes)
     separation = np.abs(before - after) * np.sqrt(sizes * (count - sizes) / count)

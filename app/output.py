@@ -2,12 +2,19 @@
 
 import os
 import secrets
+import signal
 import stat
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from narrows.model.errors import UsageError
+
+_ENDING = (signal.SIGTERM, signal.SIGHUP)
 
 
 def check_output(path: str | Path, force: bool = False) -> None:
@@ -28,19 +35,21 @@ def _exists(path: str | Path) -> UsageError:
 
 
 @contextmanager
-def whole_file(path: str | Path, force: bool = False, mode: int = 0o666) -> Iterator[Path]:
+def whole_file(path: str | Path, force: bool = False, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Yields a draft beside `path`, which takes its place only if the block succeeds."""
     check_output(path, force)
     target = Path(path)
     draft = target.with_name(f".narrows-{secrets.token_hex(6)}{target.suffix}")
     try:
-        os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
-        if target.is_file():  # a private file stays private when it is replaced
-            draft.chmod(stat.S_IMODE(target.stat().st_mode) | mode & stat.S_IXUSR | stat.S_IWUSR)
-        yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        _publish(draft, target, force)
+        # Opened once: by a second time, someone could have put a link in its place.
+        with _unwinding_on_signals(), open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            if target.is_file():  # a private file stays private when it is replaced
+                kept = stat.S_IMODE(target.stat().st_mode)
+                os.fchmod(file.fileno(), kept | mode & stat.S_IXUSR | stat.S_IWUSR)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            _publish(draft, target, force)
     except OSError as error:
         if error.filename not in (None, str(draft), draft):
             raise
@@ -49,6 +58,20 @@ def whole_file(path: str | Path, force: bool = False, mode: int = 0o666) -> Iter
         raise UsageError(str(path), cause, cure) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Or SIGTERM and a closed terminal would leave the draft behind."""
+    ours = threading.current_thread() is threading.main_thread()
+    fatal = [one for one in _ENDING if ours and signal.getsignal(one) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _publish(draft: Path, target: Path, force: bool) -> None:
@@ -66,5 +89,5 @@ def _publish(draft: Path, target: Path, force: bool) -> None:
 def write_whole(
     path: str | Path, content: str | bytes, force: bool = False, mode: int = 0o666
 ) -> None:
-    with whole_file(path, force, mode) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    with whole_file(path, force, mode) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -106,7 +106,7 @@ class Sampler:
             *(kind(host, journal) for kind in plain),
             DriverCounters(host, journal, interfaces),
             QueueCounters(host, journal, interfaces),
-            Qdiscs(host, journal),
+            Qdiscs(host, journal, interfaces),
             TcpSockets(host, journal, protocols),
             UdpSockets(host, journal, protocols),
             self.threads,

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from narrows.collectors.recorder import Options, record
+from narrows.model.capture.private_file import refuse_planted_links
 from narrows.model.errors import UsageError
 from narrows.output import check_output
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     folder = Path(args.output)
+    refuse_planted_links(folder)
     if folder.exists() and not folder.is_dir():
         raise UsageError(str(folder), "it is not a folder", "Give -o a folder for the reports.")
     folder.mkdir(parents=True, exist_ok=True)

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         if piped:
             write(pieces, sys.stdout.buffer)
         else:
-            with whole_file(args.output, args.force) as draft, draft.open("wb") as file:
+            with whole_file(args.output, args.force) as file:
                 write(pieces, file)
     return 0
 

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         note = reader.note and redactor.text(reader.note)
         with (
             whole_file(args.output, args.force, mode=0o600) as draft,
-            CaptureWriter(os.open(draft, os.O_WRONLY), reader.provenance, note) as writer,
+            CaptureWriter(os.dup(draft.fileno()), reader.provenance, note) as writer,
         ):
             for record in redaction.records():
                 writer.append(record)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from narrows.model.capture.private_file import invoking_user
+from narrows.model.capture.private_file import invoking_user, refuse_planted_links
 from narrows.model.errors import UsageError
 from narrows.model.sweep_plan import PLAN_FILE, Attempt, Plan, read_plan
 from narrows.output import write_whole
@@ -58,6 +58,7 @@ class SweepFolder:
 @contextlib.contextmanager
 def open_folder(path: Path, plan: Plan, force: bool) -> Iterator[SweepFolder]:
     """Make the folder, or take up the sweep that it holds. One sweep at a time may use it."""
+    refuse_planted_links(path)
     if os.path.lexists(path) and not path.is_dir():
         raise UsageError(str(path), "this is not a folder", "Give -o a folder for the captures.")
     if not path.exists():

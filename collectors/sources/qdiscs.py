@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import struct
+from collections.abc import KeysView
 
 from narrows.collectors.host import Host
 from narrows.collectors.journal import Journal
@@ -11,6 +12,7 @@ from narrows.collectors.kernel.netlink import ROUTE, Netlink, attribute, attribu
 from narrows.collectors.kernel.qdisc_options import read_options
 from narrows.collectors.series import Reading, Series, pack_cells
 from narrows.collectors.source import Source
+from narrows.collectors.sources.proc_files import Interfaces
 
 _GET_QDISCS, _GET_CLASSES = 38, 42
 _HEAD = struct.Struct("4xiII4x")  # interface, handle, parent
@@ -28,23 +30,32 @@ class Qdiscs(Source):
     cure = "Allow netlink sockets in this container, or run narrows on the host itself."
     may_block = True
 
-    def __init__(self, host: Host, journal: Journal) -> None:
+    def __init__(self, host: Host, journal: Journal, interfaces: Interfaces) -> None:
         super().__init__(host, journal)
+        self._interfaces = interfaces
+        self._listed: KeysView[str] | None = None
+        self._nics: dict[int, str] = {}
         self._netlink = Netlink(ROUTE)
         self._look_at = 0.0
-        # By a message's head: its kind and options when last seen, and its key.
-        self._known: dict[tuple[bytes, bool], tuple[bytes, str]] = {}
+        # By a message's head: its interface, kind and options when last seen, and its key.
+        self._known: dict[tuple[bytes, bool], tuple[object, str]] = {}
         self.series = [Series("qdiscs", self._parse, levels=("backlog",))]
 
     def sample(self, tick: float) -> None:
         if tick >= self._look_at:
             read_at, messages = self.timed(self._read)
-            self.series[0].add(tick, read_at, messages)
+            self.series[0].add(tick, read_at, (messages, self._names(tick) if messages else {}))
             if not messages:
                 self._look_at = tick + _SECONDS_BETWEEN_LOOKS
 
     def close(self) -> None:
         self._netlink.close()
+
+    def _names(self, tick: float) -> dict[int, str]:
+        """By index. Asked for again when an interface has come, gone or been renamed."""
+        if (listed := self._interfaces.lines_at(tick).keys()) != self._listed:
+            self._listed, self._nics = listed, dict(socket.if_nameindex())
+        return self._nics
 
     def _read(self) -> list[tuple[bytes, bool]]:
         dump = self._netlink.dump(_GET_QDISCS, bytes(_HEAD.size))
@@ -57,25 +68,25 @@ class Qdiscs(Source):
                 messages += ((found, True) for found in classes)
         return messages
 
-    def _parse(self, messages: list[tuple[bytes, bool]]) -> Reading:
+    def _parse(self, raw: tuple[list[tuple[bytes, bool]], dict[int, str]]) -> Reading:
+        messages, nics = raw
         keys: list[str] = []
         values: list[int] = []
         for data, is_class in messages:
             found, identity = attributes(data, _HEAD.size), (data[: _HEAD.size], is_class)
-            settings = found[_KIND] + found.get(_OPTIONS, b"")
+            nic = nics.get(_HEAD.unpack_from(data)[0])
+            if nic is None:
+                continue
+            settings = (nic, found[_KIND], found.get(_OPTIONS))
             if self._known.get(identity, (None,))[0] != settings:
-                self._known[identity] = (settings, self._describe(data, found, is_class))
-            if (key := self._known[identity][1]) and _STATISTICS in found:
-                keys.append(key)
+                self._known[identity] = (settings, self._describe(nic, data, found, is_class))
+            if _STATISTICS in found:
+                keys.append(self._known[identity][1])
                 values += _COUNTERS.unpack_from(found[_STATISTICS])
         return Reading(keys, _FIELDS, pack_cells(values))
 
-    def _describe(self, data: bytes, found: dict[int, bytes], is_class: bool) -> str:
-        index, handle, parent = _HEAD.unpack_from(data)
-        try:
-            nic = socket.if_indextoname(index)
-        except OSError:
-            return ""
+    def _describe(self, nic: str, data: bytes, found: dict[int, bytes], is_class: bool) -> str:
+        _, handle, parent = _HEAD.unpack_from(data)
         kind = text(found[_KIND])
         options = read_options(kind, found.get(_OPTIONS, b""), is_class)
         key = f"{nic}/{_handle(handle or parent)}"

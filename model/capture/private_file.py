@@ -41,6 +41,12 @@ def create_private(path: str | os.PathLike[str], force: bool = False) -> int:
     return descriptor
 
 
+def refuse_planted_links(folder: str | os.PathLike[str]) -> None:
+    """For a folder that is about to be made, or written to."""
+    with contextlib.suppress(OSError):  # the rest of it does not exist yet
+        os.close(_open_folder(os.fspath(folder), os.fspath(folder)))
+
+
 def _clear(shown: str, folder: int, name: str, force: bool) -> None:
     try:
         mode = os.lstat(name, dir_fd=folder).st_mode

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 T = TypeVar("T")
 Converter = Callable[[Any], Any]  # raises TypeError or ValueError
 MOST_CPUS = 8192  # as Linux allows
+_MOST_RINGS = 2**16
 
 
 def build(kind: type[T], value: object) -> T:
@@ -35,10 +36,10 @@ def _converter(kind: Any) -> Converter:
     if origin is Literal:
         return lambda value: arguments[arguments.index(value)]
     if origin is dict:
-        return _mapping(int if arguments[0] is int else _text, _converter(arguments[1]))
+        return _mapping(_numeral if arguments[0] is int else _text, _converter(arguments[1]))
     if origin is list:
-        item = _converter(arguments[0])
         is_cpus = arguments[0] is int
+        item = _ordinal if is_cpus else _converter(arguments[0])
         return lambda value: (
             _cpus(value)
             if is_cpus and isinstance(value, str)
@@ -91,6 +92,20 @@ def _integer(value: Any) -> int:
     if abs(_exactly(int, value)) >= 2**64:
         raise ValueError("too large")
     return int(value)
+
+
+def _ordinal(value: Any) -> int:
+    """The number of a CPU, a ring or an inode."""
+    if _integer(value) < 0:
+        raise ValueError("negative")
+    return int(value)
+
+
+def _numeral(key: str) -> int:
+    """A CPU's or a ring's number, as an object's key."""
+    if not 0 <= int(key) < _MOST_RINGS:
+        raise ValueError("no CPU or ring has this number")
+    return int(key)
 
 
 def _number(value: Any) -> float:

@@ -3,18 +3,13 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
-from support.places import NARROWS, ROOT
+from support.places import NARROWS, ROOT, needs_lab
 
-TOOLS = ("ip", "tc", "iperf3", "ethtool")
-pytestmark = [
-    pytest.mark.live,
-    pytest.mark.skipif(os.geteuid() or not all(map(shutil.which, TOOLS)), reason="needs the lab"),
-]
+pytestmark = [pytest.mark.live, needs_lab]
 SHOW = "tc -raw qdisc show dev lab0"
 TRY = f"{shlex.join(NARROWS)} try qdisc-rate"
 

@@ -9,6 +9,7 @@ from support.made_up_host import FRAME_BYTES, LINE_RATE, MadeUpHost
 from support.recordings import record_made_up
 
 PACKETS = 0.995 * LINE_RATE / 8 / (FRAME_BYTES + 24)
+BOTH_PORTS_BITS = (0.995 + 0.6) * LINE_RATE
 
 
 @pytest.fixture
@@ -25,7 +26,9 @@ def disturbed(tmp_path, host):
         found = read_capture(path)
         assert np.nanmax(found.frame("nic.rx_packets")) == pytest.approx(PACKETS, rel=0.01)
         assert np.nanmax(found.frame("cpu.user")) < 0.25
-        assert narrows.diagnose(path).verdict.kind == "line-rate"
+        diagnosis = narrows.diagnose(path)
+        assert diagnosis.verdict.kind == "line-rate"
+        assert diagnosis.throughput.value < BOTH_PORTS_BITS
         return found
 
     return run

@@ -12,6 +12,7 @@ from narrows.model.capture.reader import CaptureReader
 from narrows.model.capture.records import JSON, TEXT, Record, host_record
 from narrows.model.errors import InputError
 from narrows.parsers.capture import Follower, builder, read_capture, store
+from narrows.parsers.capture.host_facts import read_inventory
 from narrows.parsers.capture.hosts import run_from
 from support.made_up_host import FRAME_BYTES, LINE_RATE, MadeUpHost
 from support.recordings import STARTED, record_made_up, records_of, write_records
@@ -204,3 +205,9 @@ def test_too_much_counter_text_costs_only_its_own_end(capture, tmp_path, monkeyp
     run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *texts]))
     assert run.warnings == ["Hardware counters after 3 s do not fit in memory."]
     assert len(run.frame("cpu.user")) == 16
+
+
+def test_a_cpu_with_an_impossible_number_is_left_out_of_the_inventory():
+    irqs = {"24": {"name": "eth0-0", "affinity": [-1]}}
+    inventory = read_inventory({"cpus": {"-1": {}, "0": {}, "9" * 18: {}}, "irqs": irqs})
+    assert (list(inventory.cpus), inventory.irqs["24"].affinity) == ([0], [])

@@ -51,3 +51,24 @@ def test_noise_is_not_a_phase(seed, seconds):
 def test_any_history_gives_a_window_inside_the_run(gigabits):
     window = diagnose(run_of(gigabits)).window
     assert 0 <= window.start < window.end <= len(gigabits)
+
+
+@pytest.mark.parametrize("pause", [[0], [5, 4], [2, 0, 0, 7]])
+def test_a_paused_load_is_judged_on_one_side_of_the_pause(pause):
+    result = diagnose(run_of([9.8] * 2 + pause + [9.8] * 5))
+    assert (result.window.seconds, result.verdict.kind) == (5, "line-rate")
+
+
+@pytest.mark.parametrize("gigabits", [[9, 9, 9, 0] * 5 + [9], [9.8] * 100 + [0] + [9.8] * 100])
+def test_a_rhythm_and_a_harmless_pause_leave_the_run_whole(gigabits):
+    assert steady_window(run_of(gigabits)) == (Window(0, len(gigabits)), [])
+
+
+def test_traffic_that_moves_to_a_new_interface_is_counted_once():
+    rates = {"eth0": [4e9] * 4 + [np.nan] * 6, "wan": [np.nan] * 4 + [4e9] * 6}
+    series = {
+        f"nic.rx_{unit}": {nic: np.array(bits) / 8 / size for nic, bits in rates.items()}
+        for unit, size in (("bytes", 1), ("packets", 1514))
+    }
+    result = diagnose(steady_run({**cpu_series(8), **series}, server(10e9)))
+    assert (result.window, result.throughput.value) == (Window(4, 10), pytest.approx(4e9))

@@ -13,7 +13,7 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path):
     target = tmp_path / "x"
     write_whole(target, "old")
     with pytest.raises(UsageError, match="No space"), whole_file(target, force=True) as draft:
-        draft.write_text("half")
+        draft.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("x", "old")]
 

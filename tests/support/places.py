@@ -1,5 +1,7 @@
 """Where the tests find their files, and how they run the real command."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +16,10 @@ CORPUS = ROOT.parent / "shared" / "captures"
 NARROWS = [sys.executable, "-m", "narrows"]
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the outside corpus is absent")
+needs_lab = pytest.mark.skipif(
+    os.geteuid() != 0 or not all(map(shutil.which, ("ip", "tc", "iperf3", "ethtool"))),
+    reason="needs root and the lab's tools",
+)
 
 
 def narrows(*words, **options):

@@ -1,0 +1,54 @@
+"""The real command, disturbed half-way through the lab's shaped load, whose rate is known."""
+
+import json
+import os
+import subprocess
+
+import numpy as np
+import pytest
+
+from narrows.parsers.capture import read_capture
+from support.places import NARROWS, ROOT, narrows, needs_lab
+
+pytestmark = [pytest.mark.live, needs_lab]
+SHAPED_BITS = 500e6
+# A test may not set the machine's clock, so this one process sees it step.
+STEPPING_CLOCK = """
+import os, time
+real = time.time
+time.time = lambda: real() - 3600 * os.path.exists("step")
+"""
+SIDE_LINK = "ip link add side type veth peer name other; ip link set other up; ip link set side up"
+SIDE_TRAFFIC = "ip addr add 10.79.0.1/24 dev side; bash -c 'echo > /dev/udp/10.79.0.2/9'"
+DISTURBANCES = {
+    "renamed": ("ip link set lab0 down; ip link set lab0 name wan up", "renamed"),
+    "reset": (f"kill -STOP $PPID; ip link del side; {SIDE_LINK}; kill -CONT $PPID", "reset"),
+    "removed": ("ip link del side", "removed"),
+    "clock stepped": ("touch step", "stepped by -3600"),
+    "load paused": ("kill -STOP $load; sleep 1; kill -CONT $load", "2 phases"),
+    "all paused": ("kill -STOP $load $PPID; sleep 1.5; kill -CONT $load $PPID", "paused"),
+}
+
+
+@pytest.mark.parametrize("name", DISTURBANCES)
+def test_no_spike_and_the_same_verdict(tmp_path, name):
+    disturb, warning = DISTURBANCES[name]
+    (tmp_path / "sitecustomize.py").write_text(STEPPING_CLOCK)
+    before = [
+        "sh",
+        "-c",
+        f'{SIDE_LINK}; {SIDE_TRAFFIC}; exec "$@"',
+        "sh",
+        "env",
+        f"PYTHONPATH={tmp_path}",
+    ]
+    record = [*NARROWS, "record", "-i", "0.25", "-o", "run", "--"]
+    load = ["sh", "-c", f'load=$$; (sleep 2; {disturb}) & exec "$@"', "sh"]
+    command = [ROOT / "lab/scenario.sh", "qdisc-cap", "broken", "--", *before, *record, *load]
+    environment = {**os.environ, "LAB_SECONDS": "5"}
+    subprocess.run(command, cwd=tmp_path, env=environment, timeout=120, check=True)
+    result = json.loads(narrows("analyze", "--json", tmp_path / "run").stdout)
+    assert result["verdict"]["kind"] == "rate-limit"
+    assert result["throughput"]["value"] == pytest.approx(SHAPED_BITS, rel=0.15)
+    assert warning in " ".join(result["warnings"])
+    assert np.nanmax(read_capture(tmp_path / "run").frame("nic.tx_bytes")) * 8 < 1.3 * SHAPED_BITS
