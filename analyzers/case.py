@@ -15,10 +15,12 @@ from narrows.analyzers.diagnosis import (
     Throughput,
     Verdict,
 )
-from narrows.analyzers.thresholds import BACKGROUND_PACKETS, FULL
+from narrows.analyzers.phrases import listed
+from narrows.analyzers.thresholds import BACKGROUND_PACKETS, FULL, ROOMY
 from narrows.analyzers.traffic import Traffic
 from narrows.analyzers.view import View
 from narrows.analyzers.workers import Worker
+from narrows.model.units import percent
 
 
 class Rank(IntEnum):
@@ -107,6 +109,21 @@ class Case:
     @cached_property
     def full_cpus(self) -> list[int]:
         return [int(cpu) for cpu in self.occupied.index[self.occupied >= FULL]]
+
+    @cached_property
+    def bystanders(self) -> list[Worker]:
+        """Other programs' threads. None can be told apart unless the load's own are known."""
+        known = any(worker.role == "load" for worker in self.workers)
+        return [worker for worker in self.workers if known and worker.role == "bystander"]
+
+    def filled_by_others(self, cpus: int, busy: float) -> str | None:
+        """A sentence, if this many CPUs are this busy on average only because of bystanders."""
+        foreign = sum(worker.cpu for worker in self.bystanders) / max(cpus, 1)
+        if cpus < 1 or busy < FULL or busy - foreign >= ROOMY:
+            return None
+        names = listed(list(dict.fromkeys(worker.thread.name for worker in self.bystanders)))
+        share = percent(min(foreign / busy, 1.0))
+        return f"Of that time, {share} went to {names}, which may not be part of the load."
 
     @cached_property
     def cpu_bound(self) -> bool | None:

@@ -5,7 +5,7 @@ from typing import Literal
 import pandas as pd
 
 from narrows.analyzers.case import Case
-from narrows.analyzers.thresholds import MINOR_TRAFFIC
+from narrows.analyzers.thresholds import IDLE_TRAFFIC, MINOR_TRAFFIC
 from narrows.model.metrics import METRICS
 
 _COLUMNS = [name for name in METRICS if name.startswith("flow.") and name != "flow.count"]
@@ -18,7 +18,7 @@ def busy_flows(case: Case, way: Literal["sent", "received"]) -> pd.DataFrame:
     most = max((view.rates(f"flow.{each}_bytes").sum() for each in ("sent", "received")), default=0)
     if not rates.sum() >= MINOR_TRAFFIC * most > 0 or _is_background(case, float(rates.sum())):
         return pd.DataFrame()
-    rates = rates[rates >= MINOR_TRAFFIC / 10 * rates.max()].sort_values(ascending=False)
+    rates = rates[rates >= IDLE_TRAFFIC * rates.max()].sort_values(ascending=False)
     frame = pd.DataFrame({"rate": rates})
     for metric in _COLUMNS:
         is_level = METRICS[metric].kind == "level"

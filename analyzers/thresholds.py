@@ -10,6 +10,8 @@ BACKGROUND_PACKETS = 200.0
 BACKGROUND_DISK_BYTES = 1e6
 # A port or disk with less than this share of the busiest one's traffic is not carrying the load.
 MINOR_TRAFFIC = 0.2
+# With less than this share of the busiest one's, a flow or a memory channel is idle.
+IDLE_TRAFFIC = 0.02
 
 # Queueing delay climbs steeply past 90%, and a saturated CPU seldom reads a flat 100%.
 FULL = 0.90
@@ -76,6 +78,8 @@ HIGH_CPI = 3.0
 STALLED_CPI = 6.0
 # DRAM sustains 70 to 85% of its peak: refresh, page misses and turning the bus take the rest.
 MEMORY_ACHIEVABLE = 0.78
+# Interleaved channels carry much the same. One with this many times the mean is not interleaved.
+CHANNEL_SKEW = 1.5
 # Share of accesses that must close a bank's page first, past which banks limit before the bus.
 BANK_CONFLICTS = 0.40
 # A multiplexed counter that ran for less than this is mostly extrapolation.

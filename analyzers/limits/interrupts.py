@@ -57,9 +57,9 @@ def examine(case: Case) -> None:
         return
     rest = occupied.drop(hot)
     unseen = (case.view.cpu_count or 0) > len(occupied)
-    if not unseen and (
-        rest.empty or rest.mean() >= FULL or work.drop(hot).mean() >= INTERRUPTS_SPREAD
-    ):
+    others = case.filled_by_others(len(rest), rest.mean())
+    no_room = rest.empty or (rest.mean() >= FULL and not others)
+    if not unseen and (no_room or work.drop(hot).mean() >= INTERRUPTS_SPREAD):
         case.resources.remove(resource)
         case.clear("irq-cpu", "Interrupt work is heavy, but no CPU has room to take more of it.")
         return
@@ -70,7 +70,9 @@ def examine(case: Case) -> None:
     ]
     if len(rest):
         evidence.append(other_cpus(len(rest), rest.mean()))
-    confidence: Confidence = "medium" if inferred or rest.empty else "high"
+    if others:
+        evidence.append(others)
+    confidence: Confidence = "medium" if inferred or rest.empty or others else "high"
     spreads = ring_spreads(case.view)
     spreads = [each for each in spreads if each.packets >= MINOR_TRAFFIC * spreads[0].packets]
     skewed = next((each for each in spreads if _hash_is_to_blame(case, each, hot)), None)
@@ -80,7 +82,7 @@ def examine(case: Case) -> None:
     evidence += _placement(case, hot, nics, spreads)
     summary = (
         f"Interrupt work{' for ' + listed(nics) if nics else ''} fills {numbered('CPU', hot)} "
-        "while other CPUs have room."
+        f"while other CPUs {'do little for the load' if others else 'have room'}."
     )
     case.suspect(Rank.INTERRUPTS, resource, confidence, summary, evidence)
 

@@ -8,12 +8,12 @@ from narrows.analyzers.phrases import counted
 from narrows.analyzers.stalls import stall_evidence, trust_in
 from narrows.analyzers.thresholds import (
     BANK_CONFLICTS,
+    CHANNEL_SKEW,
     FULL,
+    IDLE_TRAFFIC,
     IMPOSSIBLE,
     MEMORY_ACHIEVABLE,
-    MINOR_TRAFFIC,
     MOSTLY,
-    RING_SKEW,
 )
 from narrows.analyzers.view import View, under
 from narrows.model.metrics import ALL
@@ -91,7 +91,7 @@ def _set_ceiling(
     ]
     speeds = [speed for dimm in dimms if (speed := dimm.configured_speed or dimm.speed)]
     speed = min(speeds) if speeds else inventory.memory_speed
-    busy = channels[channels >= MINOR_TRAFFIC / 10 * channels.max()] if len(channels) else channels
+    busy = channels[channels >= IDLE_TRAFFIC * channels.max()] if len(channels) else channels
     filled = {(dimm.socket, dimm.channel) for dimm in dimms if dimm.channel}
     count = len(busy) or len(filled) or (None if dimms else inventory.memory_channels)
     bus = under(view.amounts("memory.utilization"), str(socket))
@@ -108,7 +108,7 @@ def _set_ceiling(
         channel = speed * 1e6 * _BUS_BYTES * MEMORY_ACHIEVABLE
         resource.ceiling = count * channel
         resource.ceiling_basis = f"{sustained} of {counted(count, 'channel')} at {speed:.0f} MT/s"
-        if len(busy) and busy.max() >= RING_SKEW * busy.mean() > 0:
+        if len(busy) and busy.max() >= CHANNEL_SKEW * busy.mean() > 0:
             # The hottest channel fills first, and the others then go no faster.
             resource.ceiling = used * channel / float(busy.max())
             resource.ceiling_basis += ", unevenly loaded"

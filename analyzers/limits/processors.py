@@ -4,7 +4,7 @@ from narrows.analyzers.case import Case, Rank
 from narrows.analyzers.cpu_history import busy_history
 from narrows.analyzers.diagnosis import Confidence, Resource, Subject
 from narrows.analyzers.limits.interrupts import interrupt_time
-from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
+from narrows.analyzers.phrases import counted, numbered, other_cpus
 from narrows.analyzers.thresholds import FULL, INTERRUPTS_SPREAD, STARVED
 from narrows.model.units import percent
 
@@ -49,12 +49,13 @@ def _all_full(case: Case, resource: Resource, times: dict[str, float], interrupt
         evidence.append(f"Even the least busy one ran at {percent(case.occupied.min())}.")
     rank = Rank.CPU
     confidence: Confidence = "high" if busy >= FULL else "medium"
-    others = [worker for worker in case.workers if worker.role == "bystander"]
-    foreign = sum(worker.cpu for worker in others) / (case.view.cpu_count or 1)
-    if foreign > busy / 2 and any(worker.role == "load" for worker in case.workers):
-        rank, confidence = Rank.WEAK, "low"
-        names = listed(list(dict.fromkeys(worker.thread.name for worker in others)))
-        evidence.append(f"Most of that went to {names}, which may not be part of the load.")
+    count = case.view.cpu_count or 1
+    if others := case.filled_by_others(count, busy):
+        evidence.append(others)
+        mostly_theirs = sum(worker.cpu for worker in case.bystanders) / count > busy / 2
+        waits = [worker.wait for worker in case.workers if worker.may_be_load]
+        unhindered = None not in waits and sum(filter(None, waits)) < STARVED
+        rank, confidence = (Rank.WEAK, "low") if mostly_theirs or unhindered else (rank, "medium")
     summary = "Every CPU is busy, and there is no more CPU time to give the load."
     case.suspect(rank, resource, confidence, summary, evidence)
 

@@ -65,11 +65,13 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     resource = _resource(case, full)
     resource.scales = tied_to_load
     spare_cpus = (view.cpu_count or 0) - len(full)
-    rest = None
+    rest = others = None
     if view.host_times is not None and view.cpu_count:
         occupied = (view.host_times["busy"] + view.host_times["steal"]) * view.cpu_count
-        rest = (occupied - sum(w.cpu for w in full)) / spare_cpus if spare_cpus > 0 else 1.0
-        if rest >= FULL:
+        left = occupied - sum(worker.cpu for worker in full)
+        rest = min(left / spare_cpus, 1.0) if spare_cpus > 0 else 1.0
+        others = case.filled_by_others(spare_cpus, rest) if tied_to_load else None
+        if rest >= FULL and not others:
             case.clear("thread", "Threads fill their CPUs, but no other CPU has room for more.")
             return
     case.add(resource)
@@ -83,6 +85,9 @@ def _accuse(case: Case, full: list[Worker], tied_to_load: bool) -> None:
     if rest is not None:
         evidence.append(other_cpus(spare_cpus, rest))
     confidence: Confidence = "high" if first.role == "load" and rest is not None else "medium"
+    if others:
+        confidence = "medium"
+        evidence.append(others)
     if not tied_to_load:
         confidence = "low"
         evidence.append("It is not known to be part of the load, so it may be unrelated.")

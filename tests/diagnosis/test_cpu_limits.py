@@ -58,6 +58,25 @@ def test_an_unrelated_spinner_is_never_blamed_with_confidence():
     assert diagnosed(*parts, lossy, cpu={"user": {0: 1.0}}).verdict.kind == "loss"
 
 
+@pytest.mark.parametrize(
+    ("own", "softirq", "verdict"),
+    [
+        ([(0.98, 0.02)], {}, ("thread", "medium")),
+        ([(0.2, 0.1)], {0: 0.99}, ("irq-cpu", "medium")),
+        ([(0.7, 0.01)] * 7, {}, ("cpu", "low")),
+        ([(0.55, 0.2)] * 9, {}, ("cpu", "medium")),
+    ],
+)
+def test_cpus_that_others_fill_are_not_the_loads_limit_for_certain(own, softirq, verdict):
+    host = server()
+    left = 8 - sum(cpu for cpu, _ in own) - sum(softirq.values())
+    threads = [("api", cpu, wait, SERVER) for cpu, wait in own] + [("backup", left / 8, 0, {})] * 8
+    cpu = {"softirq": softirq, "user": {**everywhere(1.0), **dict.fromkeys(softirq, 0.0)}}
+    found = diagnosed(host, traffic(1e9), add_threads(host, *threads), cpu=cpu).verdict
+    assert (found.kind, found.confidence) == verdict
+    assert any("went to backup" in line for line in found.evidence)
+
+
 def test_a_hog_and_a_quota_look_alike_in_waiting_time():
     host = server()
     starved = ("api", 0.3, 0.7, {**SERVER, "affinity": [1], "cgroup": "/pod"})
