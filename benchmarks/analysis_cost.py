@@ -31,10 +31,10 @@ def cost(*command: object) -> Cost:
     return Cost(time.monotonic() - began, usage.ru_maxrss / 1024)
 
 
-def capture(folder: Path, cpus: int, seconds: int) -> Path:
-    path = folder / f"{cpus}-{seconds}.narrows"
+def capture(folder: Path, cpus: int, seconds: int, *options: str) -> Path:
+    path = folder / f"{cpus}-{seconds}{''.join(options)}.narrows"
     if not path.exists():
-        cost(sys.executable, GENERATOR, path, "--cpus", cpus, "--seconds", seconds)
+        cost(sys.executable, GENERATOR, path, "--cpus", cpus, "--seconds", seconds, *options)
     return path
 
 
@@ -82,7 +82,17 @@ def growth(folder: Path) -> None:
         )
 
 
-MEASURES = {"minute": minute, "hour": hour, "growth": growth}
+def counters(folder: Path) -> None:
+    paths = [capture(folder, 256, hours * HOUR, "--counters") for hours in (1, 10)]
+    plain, one, ten = alternately(3, *map(analyze, [capture(folder, 256, HOUR), *paths]))
+    print(
+        f"With perf's counters, the hour is {paths[0].stat().st_size / 1e6:.0f} MB and takes "
+        f"{one.seconds / plain.seconds:.1f}x as long, in {one.mib:.0f} MiB (under 1024); ten hours "
+        f"take {ten.seconds / one.seconds:.1f}x that, in {ten.mib:.0f} MiB (under 2048)"
+    )
+
+
+MEASURES = {"minute": minute, "hour": hour, "growth": growth, "counters": counters}
 
 
 def main() -> None:

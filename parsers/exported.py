@@ -49,7 +49,7 @@ def read_exported(name: str, file: IO[bytes], head: bytes) -> Run:
         for column in _NUMBERS:
             if not pd.api.types.is_float_dtype(frame[column]):
                 frame[column] = pd.to_numeric(frame[column].str.replace(",", ".")).astype(float)
-        frame = frame[np.isfinite(frame["value"])]
+        frame = frame[np.isfinite(frame["value"]) & (frame["value"] >= 0)]
         hosts = [_host(name, str(host), rows) for host, rows in frame.groupby("host", sort=False)]
     except (ValueError, KeyError, OSError, NotImplementedError) as error:
         cause = f"it looks like an exported table, but is damaged ({str(error)[:100].strip()})"

@@ -68,7 +68,11 @@ class Gathered:
             from narrows.parsers.capture import read_capture
 
             with binary.on_disk(found) as path:
-                run = read_capture(path, found.name)
+                run = read_capture(
+                    path,
+                    found.name,
+                    lambda share: self.progress(f"Reading {found.name}: {share:.0%}"),
+                )
             self.captures.append((found.name, run))
         elif found.head.startswith(b"PAR1") or _EXPORTED.match(decoding.decode(found.head)):
             from narrows.parsers.exported import read_exported

@@ -15,6 +15,7 @@ from narrows.model.units import number, percent, quantity
 _Item = TypeVar("_Item")
 
 _BAR_WIDTH = 20
+_LEAST_GAIN = 1.02  # no measurement would show less
 # How many evidence lines, resources, fixes, commands of a fix and warnings fit on the screen.
 _EVIDENCE, _RESOURCES, _FIXES, _COMMANDS, _WARNINGS = 4, 5, 2, 2, 3
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -160,7 +161,10 @@ def _print_fixes(screen: _Screen, diagnosis: Diagnosis) -> None:
 def _print_fix(screen: _Screen, finding: Finding, lead: str) -> None:
     gain = "gain unknown"
     if finding.gain:
-        gain = f"{finding.gain[0]:.2f} to {finding.gain[1]:.2f} times the throughput"
+        bounds = dict.fromkeys(f"{bound:.2f}" for bound in finding.gain)
+        gain = f"{' to '.join(bounds)} times the throughput"
+        if finding.gain[1] < _LEAST_GAIN:
+            gain = "no gain until the next limit is lifted too"
     host = f"On {finding.host}: " if finding.host else ""
     screen.line(f"{host}{finding.title} [{finding.id}]: {gain}", lead=lead)
     # Half a fix is worse than none, so a long one is shown whole or not at all.

@@ -26,11 +26,11 @@ class PerfStat:
         self.what = what
         self.stream = f"counters.perf.{job}"
         self.command = [perf, "stat", "-x;", "--log-fd", "1", *options]
-        self._plan = {"stream": self.stream, "tool": "perf stat", **plan}
+        self.plan = {"stream": self.stream, "tool": "perf stat", **plan}
         self._child: Child | None = None
 
     def start(self, sink: Sink) -> None:
-        sink.write(PLAN_STREAM, json.dumps(self._plan).encode() + b"\n")
+        sink.write(PLAN_STREAM, json.dumps(self.plan).encode() + b"\n")
         try:
             self._child = Child(self.command, environment())
         except OSError as error:

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from narrows.model.capture.records import FOLDER, FORMAT_VERSION, HEADER_MEMBER, TAR_BLOCK, Record
 from narrows.model.errors import InputError, LimitError
@@ -41,11 +41,16 @@ class CaptureReader:
         self._newest_block = 0
         self._buffer = bytearray()
 
-    def read(self, path: str | os.PathLike[str]) -> Iterator[Record]:
-        """Every record of a file. Raises InputError if there is none."""
+    def read(
+        self, path: str | os.PathLike[str], progress: Callable[[float], None] | None = None
+    ) -> Iterator[Record]:
+        """Every record of a file. Raises InputError if there is none. `progress` gets a share."""
         with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
             while chunk := file.read(_CHUNK_BYTES):
                 yield from self.feed(chunk)
+                if progress and size:
+                    progress(min(file.tell() / size, 1.0))
         yield from self.finish()
 
     def feed(self, data: bytes) -> Iterator[Record]:

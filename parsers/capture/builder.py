@@ -12,13 +12,13 @@ from narrows.model.capture.rows import Rows, unpack_rows
 from narrows.model.inventory import Flow, Inventory, Thread
 from narrows.model.run import Run
 from narrows.model.table import Provenance, Window
-from narrows.parsers import limits
 from narrows.parsers.capture import blocks, host_facts, remarks
 from narrows.parsers.capture.counters import read_counters
 from narrows.parsers.capture.nic_streams import NIC_TRANSLATORS
 from narrows.parsers.capture.notes import Notes
 from narrows.parsers.capture.store import Store
 from narrows.parsers.capture.streams import TRANSLATORS, Context
+from narrows.parsers.capture.texts import Texts
 from narrows.parsers.load_output import attach_load
 
 _TRANSLATORS = {**TRANSLATORS, **NIC_TRANSLATORS}
@@ -32,9 +32,6 @@ _BUSIEST = (
     ("flow.", ("flow.sent_bytes", "flow.received_bytes", "flow.drops", "flow.receive_queue"), 256),
     ("irq.", ("irq.count",), 4096),
 )
-_COUNTERS = "counters."
-# Their back ends' text is held whole. Past this, the rest of the run is analysed without it.
-_MOST_COUNTER_BYTES = 2**28
 _BAD_RECORD = (ValueError, TypeError, LookupError, RecursionError, struct.error)
 
 
@@ -44,11 +41,10 @@ class RunBuilder:
         self.notes = Notes()
         self._name = name
         self._context = Context(Store(name))
-        self._texts: dict[str, list[tuple[float, bytes]]] = {}
+        self._texts = Texts(name)
         self._waiting: list[Rows] = []
-        self._rows = self._cells = self._text_bytes = self._unusable = 0
+        self._rows = self._cells = self._unusable = 0
         self._orphans: list[Rows] = []
-        self._counters_end: float | None = None
         self._longest = (0.0, 0.0)  # interval, and its end
 
     def add(self, record: Record) -> None:
@@ -61,7 +57,7 @@ class RunBuilder:
             elif record.kind == JSON:
                 self.notes.add(record)
             elif record.kind == TEXT:
-                self._keep_text(record)
+                self._texts.add(record)
         except _BAD_RECORD:
             self._unusable += 1
         # A batch ends with a flush where it can, so that all streams are cut at one sample.
@@ -79,26 +75,16 @@ class RunBuilder:
         self._fill_inventory(run)
         self._fill_cost(run)
         paused = remarks.pause(*self._longest, notes.start.interval)
-        for message in filter(None, (paused, *remarks.remarks(run, notes, store))):
+        for message in filter(
+            None, (paused, *remarks.remarks(run, notes, store), *self._texts.warnings())
+        ):
             run.warn(message)
         if unusable := self._unusable + len(self._orphans):
             run.warn(f"{unusable} of the capture's records could not be used.")
-        if self._counters_end:
-            run.warn(f"Hardware counters after {self._counters_end:.0f} s do not fit in memory.")
         if notes.load:
             self._fill_load(run, notes.load.command, notes.load.at)
-        streams = {name: texts for name, texts in self._texts.items() if name.startswith(_COUNTERS)}
-        read_counters(streams, run)
+        read_counters(self._texts.streams, run)
         return run
-
-    def _keep_text(self, record: Record) -> None:
-        if record.stream.startswith(_COUNTERS) and self._text_bytes > _MOST_COUNTER_BYTES:
-            self._counters_end = self._counters_end or record.at
-            return
-        self._texts.setdefault(record.stream, []).append((record.at, record.data))
-        self._text_bytes += len(record.data)
-        if self._text_bytes > limits.TEXT_BYTES:
-            raise limits.too_large(self._name, "the tools' output in it", limits.TEXT_BYTES)
 
     def _translate(self, last: bool) -> None:
         notes, context = self.notes, self._context
@@ -199,7 +185,9 @@ class RunBuilder:
         ended_at = end.at if end else span.end if span else started_at
         run.load_window = Window(started_at, max(ended_at, started_at))
         parts = [
-            b"".join(data for _, data in self._texts.get(stream, ())).decode(errors="replace")
+            b"".join(data for _, data in self._texts.streams.get(stream, ())).decode(
+                errors="replace"
+            )
             for stream in ("load.stdout", "load.stderr")
         ]
         output = "".join(part if part.endswith("\n") else part + "\n" for part in parts if part)

@@ -1,7 +1,7 @@
 """Read a whole capture: its first host, and the others on that host's timeline."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from narrows.model.capture.reader import CaptureReader
@@ -12,10 +12,14 @@ from narrows.model.table import Provenance, Window
 from narrows.parsers.capture.builder import RunBuilder
 
 
-def read_capture(path: str | os.PathLike[str], name: str | None = None) -> Run:
+def read_capture(
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Run:
     """`name` is for messages, where the path is only a temporary copy's."""
     reader = CaptureReader(name or os.fspath(path))
-    run = run_from(reader, reader.read(path))
+    run = run_from(reader, reader.read(path, progress))
     if not run.tables and not any(peer.tables for peer in run.peers):
         cause = (
             "the capture holds no whole sample: it is cut off or damaged, or was stopped at once"

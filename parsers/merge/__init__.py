@@ -7,7 +7,7 @@ from narrows.model.inventory import Inventory
 from narrows.model.run import Run
 from narrows.model.table import Window
 from narrows.parsers.drivers import tie_irqs
-from narrows.parsers.merge.ceilings import drop_impossible_rates
+from narrows.parsers.merge.ceilings import drop_impossible_rates, drop_impossible_values
 from narrows.parsers.merge.choose import choose_tables
 from narrows.parsers.merge.devices import name_by_adapter, name_unnamed_nic
 from narrows.parsers.merge.inventory import merge_inventory
@@ -39,6 +39,8 @@ def merge_readings(
     name_unnamed_nic(sources, [run.inventory, stated or Inventory()], run.warn)
     found = snapshot_series(sources, elapsed, run.warn)
     found += [series for source in sources for series in sample_series(source, elapsed)]
+    for series in found:
+        drop_impossible_values(series, run.warn)
     if elapsed and {series.basis for series in found} == {"since-boot"}:
         run.warn("--elapsed needs two snapshots of the same counters, so it was not used.")
     found = _on_timeline(found, run)

@@ -1,11 +1,27 @@
-"""A rate above what the wire can carry is a fault of the measurement, not a record."""
+"""A value that cannot be, such as a rate above the wire's, is a fault of the measurement."""
 
 from narrows.model.run import Run
 from narrows.model.units import quantity
+from narrows.parsers.merge.series import CPU_STATES, Series
+from narrows.parsers.merge.snapshots import Warn
 
 # Whole-second dates, and drivers that refresh their counters every second or two, can overstate a
 # ten-second rate by a fifth. Beyond this, the time or the counter is wrong.
 _IMPOSSIBLE = 1.5
+# A share that a tool's rounded figures leave over can come out this far below zero.
+_ROUNDING = 0.02
+
+
+def drop_impossible_values(series: Series, warn: Warn) -> None:
+    """Nothing that is counted is negative, and no CPU has more time than there is."""
+    values = series.values.to_numpy()
+    wrong = values < -_ROUNDING
+    if series.metric in CPU_STATES:
+        wrong |= values > _IMPOSSIBLE
+    if wrong.any():
+        warn(f"{series.sources[0].name} has impossible figures, which were left out.")
+    if wrong.any() or (values < 0).any():
+        series.values = series.values.mask(wrong).clip(lower=0)
 
 
 def drop_impossible_rates(run: Run, metrics: set[str]) -> None:

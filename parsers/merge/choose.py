@@ -155,7 +155,7 @@ def _union(table: Table, added: pd.DataFrame, other: Table) -> Table:
     """Rows are the same interval only if both their end and their length are equal."""
 
     def keyed(values: pd.DataFrame, one: Table) -> pd.DataFrame:
-        lengths = np.nan_to_num(one.seconds, nan=-1.0)
+        lengths = np.nan_to_num(one.seconds.clip(min=0.001), nan=-1.0)
         return values.set_axis(pd.MultiIndex.from_arrays([one.ends.round(3), lengths.round(3)]))
 
     stacked = pd.concat([keyed(table.values, table), keyed(added, other)])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from narrows.model.capture.reader import CaptureReader
 from narrows.model.capture.records import JSON, TEXT, Record, host_record
 from narrows.model.errors import InputError
-from narrows.parsers.capture import Follower, builder, read_capture, store
+from narrows.parsers.capture import Follower, builder, read_capture, store, texts
 from narrows.parsers.capture.host_facts import read_inventory
 from narrows.parsers.capture.hosts import run_from
 from support.made_up_host import FRAME_BYTES, LINE_RATE, MadeUpHost
@@ -200,9 +200,9 @@ def test_records_with_sound_checksums_and_wrong_content_never_crash(capture, dat
 
 
 def test_too_much_counter_text_costs_only_its_own_end(capture, tmp_path, monkeypatch):
-    monkeypatch.setattr(builder, "_MOST_COUNTER_BYTES", 10)
-    texts = [Record(TEXT, "counters.unknown", float(at), b"123456\n") for at in range(1, 9)]
-    run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *texts]))
+    monkeypatch.setattr(texts, "MOST_BYTES", 10)
+    added = [Record(TEXT, "counters.unknown", float(at), b"123456\n") for at in range(1, 9)]
+    run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *added]))
     assert run.warnings == ["Hardware counters after 3 s do not fit in memory."]
     assert len(run.frame("cpu.user")) == 16
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from narrows.collectors.counters.dimms import Dimms
+from narrows.model.capture.records import TEXT, Record
 from narrows.model.run import Run
-from narrows.parsers.capture import counters_perf, read_capture
+from narrows.parsers.capture import counters_perf, read_capture, texts
 from narrows.parsers.capture.counters import read_counters
 from support.counters import COUNTERS, Memory, Tree, means
 from support.runs import steady_run
@@ -86,6 +87,17 @@ def test_an_interval_split_between_batches_is_joined(monkeypatch):
     stored = records()
     stored["s"] = [(at, line) for at, data in stored["s"] for line in data.splitlines(True)]
     assert read(stored).frame("link.utilization").equals(read(records()).frame("link.utilization"))
+
+
+def test_a_long_run_is_thinned_evenly_and_keeps_its_rates(monkeypatch):
+    stored, kept = records(ends=range(1, 1001)), texts.Texts("run")
+    monkeypatch.setattr(texts, "MOST_BYTES", 400 * len(stored["s"][0][1]))
+    for at, data in stored["s"]:
+        kept.add(Record(TEXT, "counters.perf.core", at, data))
+    cycles = read({**stored, "s": kept.streams["counters.perf.core"]}).frame("core.kernel_cycles")
+    assert np.allclose(cycles, 2e9)
+    assert sorted({end // 120 for end in cycles.index + 1}) == [0, 4, 8]
+    assert "for 2 minutes in every 8" in next(kept.warnings())
 
 
 def test_a_count_that_was_not_taken_is_a_gap():

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from narrows.analyzers.diagnose import diagnose
-from support.ingest import DAMAGES, run_or_clear_error, sample_files
+from support.ingest import DAMAGES, load_text, run_or_clear_error, sample_files, write
 from support.places import CORPUS, FIXTURES, ROOT, SAMPLES, needs_corpus
 
 # Enough of a long file to hold its heading and some samples.
@@ -37,3 +37,18 @@ def test_our_own_samples(path, tmp_path):
 @pytest.mark.parametrize("path", sample_files(CORPUS), ids=name)
 def test_the_outside_corpus(path, tmp_path):
     check(path, tmp_path)
+
+
+def test_a_negative_or_oversized_share_of_cpu_time_is_left_out(tmp_path):
+    head = "System configuration: type=Shared mode=Capped smt=4 lcpu=16 mem=4096MB ent=2.00\n\n"
+    rows = "%user  %sys  %wait  %idle physc %entc  lbusy\n -1500 0 0 85 0.3 15 1\n"
+    run = load_text(tmp_path, head + rows + " 20.0 0.0 0.0 80.0 0.40 20.0 5.0\n")
+    assert run.tables["cpu.user"].mean()["all"] == pytest.approx(0.1)  # of 4 cores, 2 are its own
+    assert any("impossible figures" in warning for warning in run.warnings)
+
+
+def test_joined_outputs_keep_a_length_for_their_shortest_interval(tmp_path):
+    head = "Time_Of_Day_Seconds CPU Avg_MHz Busy% Bzy_MHz TSC_MHz\n"
+    rows = [f"{1745932475 + at:.6f} 0 30 1.0 3000 3000\n" for at in (0, 0.0001, 100, 100.0001)]
+    files = {"a": head + rows[0] + rows[1], "b": head + rows[2] + rows[3]}
+    assert (run_or_clear_error(write(tmp_path, files)).tables["cpu.idle"].seconds > 0).all()

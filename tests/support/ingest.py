@@ -115,6 +115,7 @@ def run_or_clear_error(path):
         assert table.values.columns.is_unique, name
         assert table.values.index.is_monotonic_increasing, name
         assert not (table.seconds <= 0).any(), name
+        assert not (table.values.to_numpy() < 0).any(), name
     return run
 
 

@@ -66,8 +66,8 @@ def records_of(path):
     return list(CaptureReader(str(path)).read(path))
 
 
-def write_records(path, records, provenance="simulated"):
-    with CaptureWriter(create_private(path, force=True), provenance) as writer:
+def write_records(path, records, provenance="simulated", note=None):
+    with CaptureWriter(create_private(path, force=True), provenance, note) as writer:
         for record in records:
             writer.append(record)
             if record.stream == "collector":
