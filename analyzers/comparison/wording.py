@@ -2,7 +2,7 @@
 
 from narrows.analyzers.comparison.result import Change, Comparison
 from narrows.analyzers.statistics import CONFIDENCE
-from narrows.analyzers.sweep.wording import signed_change
+from narrows.analyzers.sweep.wording import NOT_REACHED, signed_change
 from narrows.model.units import percent, quantity
 
 # An interval that reaches this far above its ratio would hide most tuning gains.
@@ -36,6 +36,8 @@ def summary(result: Comparison) -> str:
         outcomes = [pair.throughput.outcome for pair in result.points]
         text += f" Points faster: {outcomes.count('better')}; slower: {outcomes.count('worse')}."
     there = f"At {result_point(result)} the limit" if over else "The limit"
+    if old == new == NOT_REACHED:
+        return f"{text} {there} is reached in neither."
     if old.split(" (")[0] == new.split(" (")[0]:
         return (
             f"{text} {there} is {new} in both." if old == new else f"{text} {there} is still {new}."

@@ -13,6 +13,8 @@ _SECONDS_FOR_A_COMMAND = 60  # a driver can take many to rebuild its rings
 _SO_NETNS_COOKIE = 71
 # Older ethtool fails when asked for the value that is already set.
 _ALREADY_SET = re.compile(r"no .* changed, aborting")
+# ethtool says this, and then exits as if all were well.
+_REFUSED = "Cannot change RX network flow hashing"
 _GONE = re.compile(r"no such (device|process)|cannot find device|no device matches", re.IGNORECASE)
 
 
@@ -54,7 +56,7 @@ def write(setting: Setting) -> None:
         gone = setting.path and isinstance(error, FileNotFoundError)
         kind = GoneError if gone else SettingError
         raise kind(setting.command, error.strerror or str(error), cure) from None
-    if done.returncode and not _ALREADY_SET.search(done.stderr):
+    if (done.returncode or _REFUSED in done.stderr) and not _ALREADY_SET.search(done.stderr):
         said = " ".join(done.stderr.split()) or f"it ended with status {done.returncode}"
         raise (GoneError if _GONE.search(said) else SettingError)(setting.command, said, cure)
 
