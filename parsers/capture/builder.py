@@ -84,6 +84,8 @@ class RunBuilder:
         if notes.load:
             self._fill_load(run, notes.load.command, notes.load.at)
         read_counters(self._texts.streams, run)
+        for table in run.tables.values():
+            table.provenance = provenance
         return run
 
     def _translate(self, last: bool) -> None:
@@ -135,7 +137,7 @@ class RunBuilder:
                 run.warn(f"Of the {group}* series, only the {most:,} busiest instances are kept.")
         for metric in store.metrics():
             only = None if metric == "flow.count" else kept.get(metric.partition(".")[0] + ".")
-            if table := store.take(metric, only, run.provenance):
+            if table := store.take(metric, only):
                 run.tables[metric] = table
         _blank_offline_cpus(run)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.model.metrics import METRICS
-from narrows.model.table import Provenance, Table
+from narrows.model.table import Table
 from narrows.parsers import limits
 from narrows.parsers.capture.blocks import Block, Times, Values, merge_rows
 
@@ -99,9 +99,7 @@ class Store:
     def instances(self, metric: str) -> Collection[str]:
         return self._columns.get(metric, {})
 
-    def take(
-        self, metric: str, only: Collection[str] | None, provenance: Provenance
-    ) -> Table | None:
+    def take(self, metric: str, only: Collection[str] | None) -> Table | None:
         """The metric as a table, which leaves the store. None if it has no value."""
         pieces, names = self._pieces.pop(metric), list(self._columns[metric])
         used = np.zeros(len(names), bool)
@@ -125,7 +123,7 @@ class Store:
             _place(values, rows, places, piece)
         columns = pd.Index([name for name, wanted in zip(names, used, strict=True) if wanted])
         frame = pd.DataFrame(values, index=pd.Index(ends), columns=columns, copy=False)
-        return Table(frame, seconds, "narrows record", provenance=provenance)
+        return Table(frame, seconds, "narrows record")
 
     def _number(self, metric: str, names: Sequence[str]) -> NDArray[np.int32]:
         """Each instance's column. Batch after batch mostly names the same ones."""

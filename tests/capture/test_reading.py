@@ -211,3 +211,10 @@ def test_a_cpu_with_an_impossible_number_is_left_out_of_the_inventory():
     irqs = {"24": {"name": "eth0-0", "affinity": [-1]}}
     inventory = read_inventory({"cpus": {"-1": {}, "0": {}, "9" * 18: {}}, "irqs": irqs})
     assert (list(inventory.cpus), inventory.irqs["24"].affinity) == ([0], [])
+
+
+def test_the_counter_tools_series_are_as_simulated_as_their_capture(capture, tmp_path):
+    reads = [Record(TEXT, "counters.scheduler", at, b"0 %d 1\n" % at) for at in (1.0, 6.0)]
+    run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *reads]))
+    assert "cpu.migrations" in run.tables
+    assert {table.provenance for table in run.tables.values()} == {"simulated"}

@@ -52,3 +52,30 @@ def test_no_spike_and_the_same_verdict(tmp_path, name):
     assert result["throughput"]["value"] == pytest.approx(SHAPED_BITS, rel=0.15)
     assert warning in " ".join(result["warnings"])
     assert np.nanmax(read_capture(tmp_path / "run").frame("nic.tx_bytes")) * 8 < 1.3 * SHAPED_BITS
+
+
+def test_a_counter_that_wraps(tmp_path):
+    """In a mount namespace of its own, a file stands in for /proc/diskstats."""
+    script = """
+        busy() { printf '8 0 sdz 9 0 9 9 0 0 0 0 0 %010d 9' $1 1<> disks; }
+        if [ $1 = load ]; then sleep 0.6; busy 4294967290; sleep 0.6; busy 20; sleep 0.6; exit; fi
+        busy 4294967280; mount --bind disks /proc/diskstats; exec "$@" -- sh script load
+    """
+    (tmp_path / "script").write_text(script)
+    command = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-e",
+        "script",
+        *NARROWS,
+        "record",
+        "-i",
+        "0.2",
+        "-o",
+        "run",
+    ]
+    subprocess.run(command, cwd=tmp_path, timeout=120, check=True)
+    run = read_capture(tmp_path / "run")
+    assert 0 < run.frame("disk.busy")["sdz"].max() < 0.2
+    assert any("wrapped (disk.busy sdz" in warning for warning in run.warnings)
