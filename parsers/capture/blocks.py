@@ -1,7 +1,9 @@
 """Decode ROWS records, a few hundred samples at a time, into rates."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,9 @@ Values = NDArray[np.float32]
 Times = NDArray[np.float64]
 # One record of a 1,000-CPU host at ten samples a second has about 3 million.
 MOST_CELLS_AT_ONCE = 2**25
+# Short connections and processes can bring new keys at every sample, which would fill a block with
+# gaps. These are twice what a whole run keeps.
+_MOST_PASSING_KEYS = {"tcp": 512, "udp": 512, "threads": 2048}
 
 
 @dataclass
@@ -67,11 +72,12 @@ def decode(name: str, records: Sequence[tuple[Layout, Rows]]) -> Iterator[Block]
 
 def _join(name: str, records: list[tuple[Layout, Rows]]) -> Block:
     first = records[0][0]
-    keys: dict[str, int] = {}
-    places: dict[int, NDArray[np.intp]] = {}
-    for layout, _ in records:
-        if layout.id not in places:
-            places[layout.id] = np.array([keys.setdefault(key, len(keys)) for key in layout.keys])
+    keys = {key: place for place, key in enumerate(_kept_keys(records))}
+    layouts = {layout.id: layout for layout, _ in records}
+    places = {
+        number: np.array([keys.get(key, -1) for key in layout.keys])
+        for number, layout in layouts.items()
+    }
     ends, seconds = np.array([pair for _, rows in records for pair in rows.times]).T
     shape = (len(ends), len(keys), len(first.fields))
     if shape[0] * shape[1] * shape[2] > MOST_CELLS_AT_ONCE:
@@ -79,8 +85,11 @@ def _join(name: str, records: list[tuple[Layout, Rows]]) -> Block:
     values, start = np.full(shape, np.nan, np.float32), 0
     for layout, rows in records:
         cells = _cells(rows).reshape(len(rows.times), len(layout.keys), -1)
-        whole = len(places) == 1 and len(keys) == len(layout.keys)
-        values[start : start + len(cells), slice(None) if whole else places[layout.id]] = cells
+        if len(places) == 1 and len(keys) == len(layout.keys):
+            values[start : start + len(cells)] = cells
+        else:
+            kept = places[layout.id] >= 0
+            values[start : start + len(cells), places[layout.id][kept]] = cells[:, kept]
         start += len(cells)
     sound = _sound_times(ends, seconds)
     if not sound.all():
@@ -88,6 +97,20 @@ def _join(name: str, records: list[tuple[Layout, Rows]]) -> Block:
     is_level = np.isin(first.fields, first.levels)
     values /= np.where(is_level, 1.0, seconds[:, None]).astype(np.float32)[:, None, :]
     return Block(first.stream, list(keys), first.fields, first.levels, ends, seconds, values)
+
+
+def _kept_keys(records: list[tuple[Layout, Rows]]) -> list[str]:
+    """In order of appearance. Of too many that come and go, those that stayed longest."""
+    layouts = {layout.id: layout for layout, _ in records}
+    keys = list(dict.fromkeys(chain.from_iterable(layout.keys for layout in layouts.values())))
+    most = _MOST_PASSING_KEYS.get(records[0][0].stream, len(keys))
+    if len(keys) <= most:
+        return keys
+    samples: Counter[str] = Counter()
+    for layout, rows in records:
+        samples.update(dict.fromkeys(layout.keys, len(rows.times)))
+    longest = {key for key, _ in samples.most_common(most)}
+    return [key for key in keys if key in longest]
 
 
 def _sound_times(ends: Times, seconds: Times) -> NDArray[np.bool_]:

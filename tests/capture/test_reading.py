@@ -8,8 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from narrows.collectors.journal import Journal
+from narrows.collectors.kernel import socket_diagnosis
+from narrows.collectors.series import Reading, Series, pack_cells, parsed
+from narrows.model.capture.private_file import create_private
 from narrows.model.capture.reader import CaptureReader
 from narrows.model.capture.records import JSON, TEXT, Record, host_record
+from narrows.model.capture.writer import CaptureWriter
 from narrows.model.errors import InputError
 from narrows.parsers.capture import Follower, builder, read_capture, store, texts
 from narrows.parsers.capture.host_facts import read_inventory
@@ -218,3 +223,16 @@ def test_the_counter_tools_series_are_as_simulated_as_their_capture(capture, tmp
     run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *reads]))
     assert "cpu.migrations" in run.tables
     assert {table.provenance for table in run.tables.values()} == {"simulated"}
+
+
+def test_connections_that_come_and_go_at_every_sample_leave_the_lasting_one(tmp_path):
+    fields = [*socket_diagnosis.BUFFER_FIELDS, "mss", "cwnd_segments", "sent_bytes"]
+    with CaptureWriter(create_private(tmp_path / "run"), "simulated") as writer:
+        journal, series = Journal(writer), Series("tcp", parsed, socket_diagnosis.LEVEL_FIELDS)
+        for second in range(1, 1200):
+            keys = [0, *range(second * 31, second * 31 + 31)]
+            cells = pack_cells([1000 * second] * (32 * len(fields)))
+            series.add(second, second, Reading(keys, fields, cells))
+        series.drain(journal)
+    sent = read_capture(tmp_path / "run").frame("flow.sent_bytes")
+    assert (len(sent), set(sent["0"])) == (1198, {1000})
