@@ -17,6 +17,7 @@ from narrows.collectors.sources.proc_files import Interfaces
 from narrows.model.capture.rows import CELL_BYTES
 
 _SECONDS_BETWEEN_LISTINGS = 15.0  # to notice a new interface; a lost one is noticed at once
+_MOST_SECONDS_BETWEEN_READS = 15.0  # a NIC that carries nothing may still be dropping
 
 
 class DriverCounters(Source):
@@ -29,12 +30,16 @@ class DriverCounters(Source):
         self._names: dict[str, list[str]] = {}  # empty for a NIC that has no counters
         self._series: dict[str, Series[Reading]] = {}
         self._last: dict[str, tuple[bytes, Reading]] = {}  # with the link's counters of the time
-        self._list_at = 0.0
+        self._list_at = self._read_all_at = 0.0
+        self._unread_when_listed: dict[str, bytes] | None = None
 
     def sample(self, tick: float) -> None:
-        if tick >= self._list_at:
-            self._list(tick)
         lines = self._interfaces.lines_at(tick)
+        if tick >= self._list_at and (not lines or self._unread(lines) != self._unread_when_listed):
+            self._list(tick)
+            self._unread_when_listed = self._unread(lines)
+        if tick >= self._read_all_at:
+            self._read_all_at, self._last = tick + _MOST_SECONDS_BETWEEN_READS, {}
         for nic, names in self._names.items():
             if not names:
                 continue
@@ -49,7 +54,7 @@ class DriverCounters(Source):
                     names = self._names[nic] = self.host.ethtool.strings(nic, STATISTICS)
             except OSError as error:
                 if error.errno == errno.ENODEV:
-                    self._list_at = tick
+                    self._list_at, self._unread_when_listed = tick, None
                 continue
             if len(cells) == len(names) * CELL_BYTES:
                 self._last[nic] = (lines.get(nic, b""), Reading((nic,), names, cells))
@@ -58,6 +63,10 @@ class DriverCounters(Source):
     def coverage(self) -> str | None:
         nics = [nic for nic, names in self._names.items() if names]
         return f"{self.what}: {', '.join(nics)}" if nics else None
+
+    def _unread(self, lines: dict[str, bytes]) -> dict[str, bytes]:
+        """The interfaces that were passed over. Until one comes or carries, the choice stands."""
+        return {nic: line for nic, line in lines.items() if nic not in self._names}
 
     def _list(self, tick: float) -> None:
         self._list_at = tick + _SECONDS_BETWEEN_LISTINGS

@@ -67,7 +67,10 @@ class TcpSockets(_Sockets):
     def sample(self, tick: float) -> None:
         activity = self._protocols.connections_at(tick)
         born: list[int] = []
-        if (activity != self._activity or tick >= self._list_at) and self._budget.allows(tick):
+        # With every connection watched there is none to rank, and the counters announce a new one.
+        watches_all = activity and len(self._totals or ()) <= _MOST_WATCHED
+        rank_again = tick >= self._list_at and not watches_all
+        if (activity != self._activity or rank_again) and self._budget.allows(tick):
             with self._budget:
                 born = self._choose(tick)
             self._activity = activity

@@ -109,3 +109,16 @@ def test_queue_counters_of_either_width():
     values |= {9: struct.pack("Q", 2**40), 33: struct.pack("I", 1)}
     message = bytes(4) + b"".join(attribute(*item) for item in values.items())
     assert queue_counters(message) == (2, 5, {"rx_packets": 7, "rx_bytes": 2**40, "tx_stops": 1})
+
+
+def test_an_interface_that_comes_up_late_has_its_rings_read_once_it_carries(host, tmp_path):
+    late = host.nics["eth1"]
+    late.load = 0
+    host.put("/sys/class/net/eth1/operstate", "down")
+
+    def come_up(_):
+        host.put("/sys/class/net/eth1/operstate", "up")
+        late.load = 0.5
+
+    run = read_capture(record_made_up(tmp_path / "run", host, 40, {32: come_up}))
+    assert run.frame("ring.rx_packets")["eth1/0"].first_valid_index() == pytest.approx(34)

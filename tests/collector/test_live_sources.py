@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from narrows.collectors.host import Host
 from narrows.collectors.journal import Journal
 from narrows.collectors.recorder import Options, record
 from narrows.collectors.sampler import Sampler
+from narrows.collectors.sources.sockets import TcpSockets
 from narrows.parsers.capture import read_capture
 from support.places import NARROWS
 
@@ -49,6 +51,24 @@ def test_connections_and_udp_drops(tmp_path):
     assert run.frame("flow.receive_buffer")[names["udp"]].iloc[-1] == 8192
     assert total(run, "net.counter", "Udp.RcvbufErrors") > 90
     assert run.inventory.flows[names["tcp"]].congestion
+
+
+@pytest.mark.parametrize(("connections", "listed_at"), [(32, [0, 50]), (33, [0, 10, 40, 50])])
+def test_connections_are_listed_again_only_to_rank_them_or_find_one(connections, listed_at):
+    opened, ticks = [b"0"], []
+    with socket.create_server(("127.0.0.1", 0)) as server, contextlib.ExitStack() as stack:
+        for _ in range(connections):
+            stack.enter_context(socket.create_connection(server.getsockname()))
+        protocols = SimpleNamespace(connections_at=lambda _: opened)
+        source = TcpSockets(Host(), Journal(None), protocols)
+        stack.callback(source.close)
+        port = server.getsockname()[1].to_bytes(2, "big")
+        clients = [message for message in source._kernel.all_tcp() if message[6:8] == port]
+        source._kernel.all_tcp = lambda: (ticks.append(tick), iter(clients))[1]
+        for tick in range(0, 70, 10):
+            opened = [b"1"] if tick >= 50 else opened
+            source.sample(tick)
+    assert ticks == listed_at
 
 
 def test_a_busy_thread_is_found_among_idle_ones_in_the_load_and_outside_it(tmp_path):
