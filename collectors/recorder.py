@@ -32,12 +32,12 @@ def record(
         stopping = stack.enter_context(Stopping(options.stop, options.stop_on_stdin_close))
         host = host or stack.enter_context(contextlib.closing(Host()))
         own_writer = writer is None
-        capture = writer or _open_capture(options)
+        capture = writer or open_capture(options)
         try:
             outcome = Recording(options, host, capture, backends, stopping).run()
         except UsageError:  # the load could not start, so there is nothing to keep
             if own_writer:
-                _discard(options)
+                discard_capture(options)
             raise
         finally:
             if own_writer:
@@ -59,7 +59,7 @@ def _default_counters() -> argparse.Namespace:
     return parser.parse_args([])
 
 
-def _open_capture(options: Options) -> CaptureWriter:
+def open_capture(options: Options) -> CaptureWriter:
     if options.output != STDOUT:
         descriptor = create_private(options.output, options.force)
     elif os.isatty(1):
@@ -70,13 +70,13 @@ def _open_capture(options: Options) -> CaptureWriter:
         return CaptureWriter(descriptor)
     except OSError as error:
         os.close(descriptor)
-        _discard(options)
+        discard_capture(options)
         cause = f"cannot write the capture ({error.strerror})"
         cure = "Free some space, or give -o a path on another disk."
         raise UsageError(os.fspath(options.output), cause, cure) from None
 
 
-def _discard(options: Options) -> None:
+def discard_capture(options: Options) -> None:
     if options.output != STDOUT:
         with contextlib.suppress(OSError):
             os.unlink(options.output)

@@ -8,15 +8,12 @@ import os
 from dataclasses import dataclass, field
 
 from narrows.collectors.load import check_runnable
-from narrows.collectors.options import STDOUT
-from narrows.collectors.recorder import Options, Outcome, record
+from narrows.collectors.recorder import Options, Outcome, discard_capture, open_capture, record
 from narrows.collectors.remote.launch import check_hosts, ssh_command
 from narrows.collectors.remote.session import ANSWER_SECONDS, CONNECT_SECONDS, HostError, Session
 from narrows.collectors.status_line import say
-from narrows.model.capture.private_file import create_private
 from narrows.model.capture.records import host_record
 from narrows.model.capture.writer import CaptureWriter
-from narrows.model.errors import UsageError
 
 # What a host that dies can take with it, and the most that its first sample delays the load.
 _FLUSH_SECONDS = 1.0
@@ -60,21 +57,19 @@ def record_hosts(options: Options, remote: Remote, need_all: bool = True) -> Out
     commands = {host: ssh_command(host, remote.ssh, remote.python) for host in remote.hosts}
     if options.load:
         check_runnable(options.load)
-    to_stdout = options.output == STDOUT
-    if to_stdout and os.isatty(1):
-        raise UsageError("-o -", "a capture is not text", "Redirect it to a file or a pipe.")
-    descriptor = os.dup(1) if to_stdout else create_private(options.output, options.force)
-    outcome = None
+    writer, outcome = open_capture(options), None
     try:
-        with CaptureWriter(descriptor) as writer, contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
             sessions, missing = _start(commands, options, writer, stack, need_all)
             writer.append(host_record(0, _local_name(remote.hosts), 0.0, " ".join(missing) or None))
             outcome = record(options, writer)
             _stop(sessions, writer, options.interval)
     finally:
-        if outcome is None and not to_stdout:
-            with contextlib.suppress(OSError):
-                os.unlink(options.output)
+        with contextlib.suppress(OSError):
+            writer.close()
+        if outcome is None:
+            discard_capture(options)
+    outcome.failure = writer.failure
     return outcome
 
 
@@ -127,4 +122,5 @@ def _stop(sessions: dict[int, Session], writer: CaptureWriter, interval: float) 
         if trouble := session.finish(interval):
             say(f"narrows: {trouble}")
             warning = " ".join(filter(None, (session.warning, trouble)))
-            writer.append(host_record(number, session.host, session.clock_offset, warning))
+            with contextlib.suppress(OSError):  # the writer keeps it, for the outcome
+                writer.append(host_record(number, session.host, session.clock_offset, warning))

@@ -111,13 +111,14 @@ class Session:
             self._relay.join(1)
 
     def _copy(self, writer: CaptureWriter, number: int) -> None:
-        # A full disk is the local recorder's to report; a damaged stream counts as a drop-out.
+        # A damaged stream counts as a drop-out.
         with contextlib.suppress(OSError, ValueError, NarrowsError):
             while data := self._answers.read(_CHUNK):
                 self._heard = time.monotonic()
                 for record in self._reader.feed(data):
                     if record.stream != "host":
-                        writer.append(record._replace(host=number))
+                        with contextlib.suppress(OSError):  # the local recorder's to report
+                            writer.append(record._replace(host=number))
                     if record.kind == ROWS:
                         self._sampling.set()
         self._sampling.set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
 import threading
@@ -16,6 +17,7 @@ _BLOCK_BYTES = 1 << 20
 _SMALL_BLOCK_BYTES = 1 << 15
 _GZIP = 31
 _FASTEST = 1
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)  # a pipe, for example
 
 
 class CaptureWriter:
@@ -58,13 +60,25 @@ class CaptureWriter:
                 self._write(bytes(2 * TAR_BLOCK))
             finally:
                 self._closed = True
-                os.close(self._descriptor)
+                self._release()
 
     def __enter__(self) -> CaptureWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _release(self) -> None:
+        """NFS and a failing disk accept a write, and report its loss only now."""
+        try:
+            try:
+                os.fsync(self._descriptor)
+            finally:
+                os.close(self._descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC and not self.failure:
+                self.failure = error
+                raise
 
     def _write_block(self, last: bool) -> None:
         self._blocks += 1

@@ -1,7 +1,9 @@
 """The conversation with another host, through a stand-in for ssh that runs the command here."""
 
+import errno
 import json
 import os
+import resource
 import shlex
 import signal
 import subprocess
@@ -116,3 +118,32 @@ def test_a_sweep_goes_on_without_a_host_that_is_lost_between_points(tmp_path):
     result = json.loads(narrows("analyze", tmp_path / "out", "--json").stdout)
     assert [point["throughput"]["value"] for point in result["points"]] == [100, 200]
     assert any("n=2" in text and "No route to host" in text for text in result["warnings"])
+
+
+@pytest.mark.parametrize("hosts", [[], ["far"]])
+def test_a_loss_that_the_disk_reports_only_at_the_end_is_told(tmp_path, monkeypatch, hosts):
+    def over_quota(_):
+        raise OSError(errno.EDQUOT, os.strerror(errno.EDQUOT))
+
+    monkeypatch.setattr(os, "fsync", over_quota)
+    options = Options(output=tmp_path / "run.narrows", load=["sh", "-c", "exit 7"])
+    outcome = record_hosts(options, Remote(hosts, fake_ssh(tmp_path), sys.executable))
+    assert (outcome.failure.errno, outcome.exit_status) == (errno.EDQUOT, 7)
+    assert (tmp_path / "run.narrows").stat().st_size
+
+
+def test_a_full_disk_stops_the_capture_of_every_host_but_not_the_load(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, resource.RLIM_INFINITY))
+
+    ssh = fake_ssh(tmp_path, "ulimit -f unlimited")
+    words = ["record", "--host", "far", "--ssh", ssh, "-i", "0.02", "--flush", "0", "-o", "run"]
+    command = [*NARROWS, *words, "--", "sh", "-c", "read line; echo finished"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=tmp_path, text=True, preexec_fn=limit_files, **pipes) as ran:
+        assert "the load goes on" in ran.stderr.readline()
+        output, errors = ran.communicate("go\n")
+    assert (ran.returncode, output) == (0, "finished\n")
+    assert "the capture stops early" in errors
+    assert "far" not in errors
+    assert load_inputs([tmp_path / "run"]).warnings
