@@ -23,26 +23,28 @@ class Neighbours:
     """On spare CPUs. Raises UsageError where calibrate's kernels cannot run."""
 
     def __init__(self, cpus: list[int], witness: int) -> None:
-        there = ThreadPoolExecutor(1, initializer=os.sched_setaffinity, initargs=(0, cpus))
+        both = [*cpus, witness]
+        there = ThreadPoolExecutor(1, initializer=os.sched_setaffinity, initargs=(0, both))
         with there, closing(Host()) as host:
             layout = there.submit(read_layout, host).result()
         caches = cache_sizes(cpus) or [layout.chase_bytes // _OF_THE_CACHE]
         filling = sum(size for size in caches if size == max(caches)) // len(cpus)
         local = [(node, node) for node in layout.nodes]
-        streaming = Bench(layout)
+        spare = {node: [cpu for cpu in own if cpu in cpus] for node, own in layout.nodes.items()}
+        far, filler = Bench(layout), Bench(Layout(spare, filling, 0, []))
+        streams = far.streams(True, local)
         self._steps: dict[str, dict[int, Step]] = {
-            "computing": dict.fromkeys(cpus, streaming.spin),
-            "memory": streaming.streams(True, local),
-            "cache": Bench(layout._replace(bytes_each=filling)).streams(False, local),
+            "computing": dict.fromkeys(cpus, far.spin),
+            "memory": {cpu: streams[cpu] for cpu in cpus},
+            "cache": filler.streams(False, local),
         }
-        self._witness, node = witness, next(iter(layout.nodes))
+        self._witness = witness
+        node = next(node for node, own in layout.nodes.items() if witness in own)
         small = 1 << (max(caches) // _OF_THE_CACHE).bit_length() - 1
-        far, near = (
-            Bench(Layout({node: [witness]}, size, size, [])) for size in (layout.chase_bytes, small)
-        )
+        near = Bench(Layout({node: [witness]}, small, small, []))
         # What a loop loses that needs nothing else. A guest's CPUs may share less than they claim.
         self.doses = {
-            "memory": self._loss("memory", far.streams(True, [(node, node)])[witness]),
+            "memory": self._loss("memory", streams[witness]),
             "cache": self._loss("cache", near.chase(node)),
         }
         self.loads_a_second = self._beside("computing", far.chase(node))

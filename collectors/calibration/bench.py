@@ -67,7 +67,6 @@ class Bench:
             for cpu in cpus
         }
         self._places = dict.fromkeys(self._arrays, 0)
-        self._chased: tuple[int, _Memory] | None = None
         self._at = 0
         together({cpu: memory.fill for cpu, memory in self._arrays.items()}, 0)
 
@@ -82,12 +81,18 @@ class Bench:
         }
 
     def chase(self, node: int) -> Step:
-        """Dependent loads from that node's memory."""
-        if self._chased is None or self._chased[0] != node:
-            self._chased = None  # so that two are never held at once
-            self._chased = node, _Memory(self.layout.chase_bytes, node)
-            together({self.layout.nodes[node][0]: self._chased[1].fill}, 0)
-        return partial(self._chase, self._chased[1])
+        """Dependent loads from that node's memory.
+
+        It takes the array of the node's first CPU, so it holds until that CPU next streams.
+        """
+        layout, fills = self.layout, {}
+        for other, (cpu, *_) in layout.nodes.items():
+            size = max(layout.bytes_each, layout.chase_bytes if other == node else 0)
+            if other == node or self._arrays[cpu].size != size:
+                self._arrays[cpu] = _Memory(size, other)
+                fills[cpu] = self._arrays[cpu].fill
+        together(fills, 0)
+        return partial(self._chase, self._arrays[layout.nodes[node][0]])
 
     def spin(self) -> int:
         self._kernels.spin(0, 0, 0, _TURNS)
@@ -95,14 +100,16 @@ class Bench:
 
     def _stream(self, kernel: Kernel, lines: int, owner: int) -> int:
         memory, at = self._arrays[owner], self._places[owner]
-        length = (memory.size // 3 - _STAGGER) // mmap.PAGESIZE * mmap.PAGESIZE
+        length = (self.layout.bytes_each // 3 - _STAGGER) // mmap.PAGESIZE * mmap.PAGESIZE
         piece, start, apart = min(_PIECE, length - at), memory.address + at, length + _STAGGER
         kernel(start, start + apart, start + 2 * apart, piece)
         self._places[owner] = (at + piece) % length
         return lines * piece
 
     def _chase(self, memory: _Memory) -> int:
-        self._at = self._kernels.chase(memory.address, self._at, memory.size - 1, _LOADS)
+        self._at = self._kernels.chase(
+            memory.address, self._at, self.layout.chase_bytes - 1, _LOADS
+        )
         return _LOADS
 
 
