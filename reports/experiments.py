@@ -7,7 +7,7 @@ from narrows.analyzers.diagnosis import Diagnosis
 from narrows.analyzers.graph import experiments
 from narrows.analyzers.phrases import counted
 from narrows.analyzers.studies.probing.choice import would_settle
-from narrows.analyzers.studies.probing.effects import Speedup, speedups
+from narrows.analyzers.studies.probing.effects import Speedup, crowded_speedups, speedups
 from narrows.model.experiments import Experiment
 from narrows.model.units import quantity
 
@@ -30,10 +30,12 @@ def predictions(diagnosis: Diagnosis) -> list[str]:
         after = experiments.busiest([p for p in diagnosis.programs if p.name != stopped.program])
         busiest = f", where {after.name} is the busiest program," if after else ""
         said.append(f"So the rest of the path{busiest} stops the gain at {stopped.gain.value:.2f}.")
-    holds = "This holds where the other tiers compute, or wait only briefly."
-    if diagnosis.verdict.kind == "cpu":
-        holds = "The tiers share full CPUs, so the scheduler may give much less."
-    return said + [holds] * bool(found)
+    said += ["This holds where the other tiers compute, or wait only briefly."] * bool(found)
+    return said + [
+        f"The gain if {one.program} were {one.times:.1f} times as fast cannot be predicted, "
+        "since the tiers would share CPUs."
+        for one in crowded_speedups(diagnosis)
+    ]
 
 
 def experiments_json(diagnosis: Diagnosis) -> dict[str, Any]:

@@ -43,6 +43,13 @@ def test_a_chain_is_measured_in_slices():
     assert [one.spares for one in plan.possible if one.spares] == ["front", "front"]
 
 
+def test_tiers_that_share_cpus_are_not_paused_for_a_prediction():
+    found = baseline("chain")
+    next(one for one in found.programs if one.name == "wrk").cpu = 0.4
+    (unmade,) = (one for one in choose(found, [0, 1]).experiments if one.spares)
+    assert "share CPUs" in unmade.skipped
+
+
 def test_chance_shows_an_effect_in_under_one_probe_of_twenty():
     dice = random.Random(0)
 

@@ -1,6 +1,5 @@
 """Choose the experiments, and their doses, from the baseline's diagnosis."""
 
-import math
 from dataclasses import dataclass, field
 
 from narrows.analyzers.diagnosis import Diagnosis, Hop, Program
@@ -11,6 +10,7 @@ from narrows.analyzers.phrases import listed
 from narrows.analyzers.solve.undecided import SHORTEST_RUN
 from narrows.analyzers.stations import has_trait
 from narrows.analyzers.stations.kind import Trait
+from narrows.analyzers.studies.probing.effects import share_cpus, whole_cpus
 from narrows.analyzers.thresholds import HALF_A_CPU, MOST
 from narrows.model.experiments import Experiment
 from narrows.model.inventory import Cpu
@@ -23,7 +23,6 @@ _OF_A_CYCLE = 1 / 3
 _SHORTEST_PAUSE, _USUAL_PAUSE, _LONGEST_PAUSE = 0.0005, 0.005, 0.02
 _BRIEF = 0.25  # of a pause
 _SEVERAL_CPUS = 1.5
-_SPILL = 0.2  # of a CPU: work that needs no more than this of a further one can do without it
 _SHORTEST_SLICE, _CYCLES_IN_A_SLICE, _CALLS_IN_A_SLICE, _SLICES_IN_A_RUN = 0.25, 6, 50, 3
 _REOPENED = 0.3  # of the connections, in a slice. One that closes takes its counters with it
 _QUESTIONS = {
@@ -149,7 +148,7 @@ def _fewer_cpus(plan: Plan, baseline: Diagnosis, allowed: list[int]) -> None:
 def _neighbours(plan: Plan, baseline: Diagnosis, allowed: list[int]) -> None:
     """On every other core, so that the work has one beside it wherever it runs."""
     cores = _cores(baseline, allowed)
-    needed = math.ceil(sum(one.cpu for one in baseline.programs) - _SPILL)
+    needed = whole_cpus(sum(one.cpu for one in baseline.programs))
     bound = (cpus for cpus in _affinities(baseline, _path(baseline)) if len(cpus) < len(allowed))
     taken = {cpu for cpus in bound for cpu in cpus}
     free = [core[0] for core in cores if taken.isdisjoint(core)]
@@ -200,6 +199,8 @@ def _speedups(plan: Plan, baseline: Diagnosis) -> list[Experiment]:
         skipped = "the load's calls cannot be counted in short slices"
     elif any(hop.callee is None for hop in hops):
         skipped = "a tier is on another host"
+    elif share_cpus(baseline):
+        skipped = "the tiers share CPUs, so pauses cannot predict the gain from a faster one"
     elif any(hop.cap and hop.latency.get("mean", 0) > brief for hop in onward):
         skipped = "it waits for a few slow calls to the next tier, whose timers no pause would stop"
     return [
