@@ -6,7 +6,7 @@ from narrows.analyzers.diagnosis import Program
 from narrows.model.experiments import Experiment, ExperimentKind, Probe
 from narrows.model.units import percent, quantity
 
-BusyWith = Literal["computing", "bandwidth", "cache", "latency", "sharing"]
+BusyWith = Literal["computing", "bandwidth", "cache", "latency", "misses", "sharing"]
 
 # Work that loses this much of a dose had under a tenth of that resource to spare.
 _IN_PROPORTION = 0.85
@@ -32,7 +32,8 @@ class Reading(NamedTuple):
 
     @property
     def measured(self) -> str:
-        return f"{outcome(self.experiment)} {self.also}".strip()
+        said = outcome(self.experiment) if self.experiment.effect else ""
+        return f"{said} {self.also}".strip()
 
 
 def busiest(programs: list[Program]) -> Program | None:
@@ -72,6 +73,13 @@ def gains_nothing_from_cpus(probe: Probe | None) -> bool:
     )
 
 
+def telling_pause(probe: Probe | None, program: str | None) -> Experiment | None:
+    """None for threads that hinder each other: a pause also parts them, and so costs less."""
+    pause, fewer = made(probe, "pause", program), made(probe, "cpus", program)
+    is_faster = fewer and fewer.effect and fewer.effect.low > 1
+    return None if pause and is_faster and _value(pause) < _KEPT else pause
+
+
 def described(one: Experiment) -> str:
     """To follow "With"."""
     dose = percent(one.dose or 0)
@@ -98,7 +106,7 @@ def read_experiments(probe: Probe | None, programs: list[Program]) -> Reading | 
     if probe is None or program is None:
         return None
     # A program that polls, or runs for a set time, would feel no other experiment either.
-    if (pause := made(probe, "pause", program.name)) and _value(pause) > 1 - (pause.dose or 0) / 2:
+    if (pause := telling_pause(probe, program.name)) and _value(pause) > 1 - (pause.dose or 0) / 2:
         return None
     return _beside_neighbours(probe, program.name) or _on_fewer_cpus(probe, program.name)
 
@@ -139,6 +147,10 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
         )
         also = f"It drew little bandwidth itself. {_reaches(probe) * scattered}".strip()
         return Reading("latency", summary, memory, also)
+    if scattered and (unmade := next((o for o in probe.experiments if o.kind == "memory"), None)):
+        summary = f"{name} seems to wait for loads that miss the caches."
+        also = f"{_reaches(probe)} Only a neighbour could tell scattered loads from a stream."
+        return Reading("misses", summary, unmade, also)
     if memory and had_room(memory) and probe.reach is not None:
         return Reading("computing", f"{name} computes, and does not wait for memory.", memory)
     return None

@@ -10,6 +10,7 @@ from narrows.analyzers.graph.experiments import (
     made,
     no_slower,
     outcome,
+    telling_pause,
 )
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.stations import KINDS, has_trait
@@ -22,7 +23,7 @@ _UNUSED_CPUS = WrongFix("More CPUs", "In an experiment, the work was no slower o
 
 def overturned(system: System, station: Station) -> str | None:
     """Why it is not the limit. Timers and devices run on in a pause, so that judges only CPUs."""
-    pause = made(system.view.run.probe, "pause", _filled_by(system, station))
+    pause = telling_pause(system.view.run.probe, _filled_by(system, station))
     if pause and had_room(pause):
         other = "runs for a set time, and needs --metric" if system.is_job else "has room"
         return f"{outcome(pause)} So it polls, or {other}."

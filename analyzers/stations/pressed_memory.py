@@ -9,7 +9,7 @@ from narrows.analyzers.stations.survey import Survey
 
 def examine(system: System, survey: Survey) -> None:
     reading, program = system.reading, busiest(system.programs)
-    if reading is None or program is None or reading.busy_with == "sharing":
+    if reading is None or program is None or reading.busy_with in ("sharing", "misses"):
         return
     if reading.busy_with != "bandwidth":
         survey.clear("memory", reading.summary)

@@ -11,6 +11,7 @@ from lab.cases import cases_in
 from narrows.cli import main
 from narrows.model.errors import InputError
 from narrows.model.experiments import Effect, Experiment, Probe
+from narrows.reports.experiments import predictions
 from support.places import FIXTURES
 from support.reports import text_of
 
@@ -75,6 +76,15 @@ def test_what_a_busy_thread_waits_for(runs, memory, cache, kept, reach, busy_wit
     assert (first == "less-memory-traffic") == (busy_with == "bandwidth")
 
 
+@pytest.mark.parametrize(("reach", "busy_with"), [(6e9, "misses"), (2e9, None), (None, None)])
+def test_misses_are_seen_where_no_neighbour_is_felt(runs, reach, busy_with):
+    unmade = [Experiment(kind, skipped="not felt") for kind in ("memory", "cache")]
+    diagnosis = with_results(runs["stride"], *unmade, made("pause", 0.6, "stride"), reach=reach)
+    assert narrows.to_json(diagnosis)["busy_with"] == busy_with
+    case = next(one for one in cases_in() if one.name == "cache_miss_stride")
+    assert (case.mistakes("broken", diagnosis) == []) == bool(busy_with)
+
+
 def test_a_neighbour_that_alone_is_shown_to_slow_is_no_proof(runs):
     unsteady = made("memory", 0.9, margin=0.4, neighbour_kept=0.7)
     verdict = with_results(runs["stride"], unsteady, reach=9e9).verdict
@@ -96,6 +106,17 @@ def test_what_fewer_cpus_show(runs, effect, reach, busy_with, kind):
     assert (narrows.to_json(diagnosis)["busy_with"], diagnosis.verdict.kind) == (busy_with, kind)
 
 
+@pytest.mark.parametrize(
+    ("fewer", "pause", "shares"),
+    [(4.7, 0.81, True), (1.4, 0.9, True), (1.0, 0.9, False), (1.4, 1.1, False)],
+)
+def test_threads_that_hinder_each_other_are_not_taken_to_poll(runs, fewer, pause, shares):
+    results = made("cpus", fewer, "counters", 0.5), made("pause", pause, "counters")
+    diagnosis = with_results(runs["false-sharing"], *results)
+    assert (diagnosis.verdict.kind == "cpu") == shares
+    assert ("false-sharing" in [one.id for one in diagnosis.findings[:1]]) == shares
+
+
 def test_a_pause_proves_a_thread_or_shows_that_it_polls(runs):
     def verdict(*effect, **more):
         return with_results(runs["stride"], made("pause", *effect, "stride", **more)).verdict
@@ -114,6 +135,14 @@ def test_pauses_predict_the_gain_and_where_the_next_tier_stops_it(runs):
     speedups = narrows.to_json(narrows.diagnose(runs["chain"]))["speedups"]
     assert [one["program"] for one in speedups] == ["front", "front"]
     assert [one["gain"]["value"] for one in speedups] == pytest.approx([2767 / 1845] * 2, rel=0.1)
+
+
+@pytest.mark.parametrize(("third_tier", "predicted"), [(0.05, 2), (0.15, 0), (0.4, 0)])
+def test_no_gain_is_predicted_for_tiers_that_share_cpus(runs, third_tier, predicted):
+    diagnosis = narrows.diagnose(runs["chain"])
+    next(one for one in diagnosis.programs if one.name == "wrk").cpu = third_tier
+    assert len(narrows.to_json(diagnosis)["speedups"]) == predicted
+    assert sum("cannot be predicted" in one for one in predictions(diagnosis)) == 2 - predicted
 
 
 @pytest.mark.parametrize("redact", [False, True])

@@ -33,6 +33,7 @@ _IOTLB_MISSES, _BUSY_IOTLB = 0.2, 1e5
 _BESIDES = {
     "cache": "Keep other programs off the CPUs that share its last-level cache.",
     "latency": "Huge pages shorten such loads where they also miss the TLB.",
+    "misses": "Walk the data in the order in which it is stored, and as few times as possible.",
 }
 
 
