@@ -91,7 +91,7 @@ def jobs(folder, names):
 
 def null(folder, numbers):
     """Even numbers press on a job that only computes. Odd ones pause a tier that mostly polls."""
-    false = 0
+    false = tried = 0
     for number in numbers:
         if not (kept := folder / f"null-{number}").exists() and number % 2:
             with chain(folder, {"front": ("poll", 50), "back": ("sleep", 1000)}) as load:
@@ -101,9 +101,12 @@ def null(folder, numbers):
         found, length = result(kept)
         # A pause does slow the job.
         seen = [one["effect"] for one in found["experiments"] if one["program"] != "access"]
+        tried += any(seen)
         false += any(not one["low"] <= 1 <= one["high"] for one in seen if one)
         print(f"{number:3} {effects(found)}; {length:.1f} lengths")
-    print(f"An effect was reported in {false} of {len(numbers)} probes.")
+    print(
+        f"An effect was reported in {false} of {len(numbers)} probes; {tried} made an experiment."
+    )
 
 
 def draw(seed):
@@ -164,6 +167,8 @@ def chains(folder, seeds):
         print(f"{seed:3} {shown}; {length:.1f} lengths")
         computing = sum(way == "compute" for way, _ in tiers.values())
         ways = "a CPU each" if computing <= len(os.sched_getaffinity(0)) else "shared CPUs"
+        if not found["speedups"]:
+            print("      no gain was predicted")
         gains = json.loads((kept / "gains").read_text())
         for one, measured in zip(found["speedups"], gains, strict=True):
             predicted = one["gain"]["value"]

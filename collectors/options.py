@@ -12,6 +12,7 @@ from typing import Literal
 from narrows.collectors.journal import Lack
 
 STDOUT = "-"
+GRACE_SECONDS = 5.0  # for a load to print its result before the next, harder signal
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Options:
     load: Sequence[str] = ()
     interval: float = 1.0
     duration: float | None = None  # with a load, the longest that it may run
+    grace_seconds: float = GRACE_SECONDS  # between the signals that end it after `duration`
     labels: Mapping[str, str] = field(default_factory=dict)
     under_test: Sequence[str] = ()
     metric: str | None = None  # a pattern for the rate in the load's output

@@ -18,7 +18,7 @@ from narrows.collectors.inventory.survey import survey
 from narrows.collectors.journal import Journal
 from narrows.collectors.load import Load
 from narrows.collectors.load_start import false_start
-from narrows.collectors.options import STDOUT, Options, Outcome
+from narrows.collectors.options import GRACE_SECONDS, STDOUT, Options, Outcome
 from narrows.collectors.sampler import Sampler
 from narrows.collectors.sources.processes import Processes
 from narrows.collectors.sources.threads import Threads
@@ -29,7 +29,6 @@ from narrows.model.credentials import mask_command, mask_value
 from narrows.model.version import VERSION
 
 _LATE_SHARE = 0.5  # of an interval: by then a sample is nearer to the next one's time
-_GRACE_SECONDS = 5.0  # for a load to print its result before the next, harder signal
 _SECONDS_FOR_SLOW_SOURCES = HANG_SECONDS  # for each, at the first and last samples
 _MOST_SECONDS_BEFORE_FLUSH = 0.5  # for each source of the sample that has just begun
 _SECONDS_BETWEEN_COSTS = 30.0
@@ -185,10 +184,11 @@ class Recording:
             if not (stopping.signals and number == signal.SIGINT and terminal_signals_us()):
                 load.signal(self._host, number)
             self._timed_out = not stopping.requested
-            self._harder_at = now + _GRACE_SECONDS
         elif now >= self._harder_at:
             load.signal(self._host, (self._harder_signals or [signal.SIGKILL]).pop())
-            self._harder_at = now + _GRACE_SECONDS
+        else:
+            return True
+        self._harder_at = now + (self._options.grace_seconds if self._timed_out else GRACE_SECONDS)
         return True
 
     def _sample(self) -> float:

@@ -1,6 +1,7 @@
 """narrows probe: prove the limit by experiment."""
 
 import argparse
+import time
 from pathlib import Path
 
 from narrows.collectors.work_arguments import add_work_arguments
@@ -22,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
         cure = "For example: narrows probe -- ./job"
         raise UsageError("probe", "it needs a load after --", cure)
 
+    began = time.monotonic()  # the imports count towards its time
     from narrows.probing.probe import probe
 
-    return probe(args)
+    return probe(args, began)

@@ -14,6 +14,7 @@ from narrows.analyzers.graph.experiments import described
 from narrows.analyzers.solve.undecided import SHORTEST_RUN
 from narrows.analyzers.studies.probing.choice import Plan, choose
 from narrows.collectors.load import check_runnable
+from narrows.collectors.options import GRACE_SECONDS
 from narrows.model.errors import InputError, UsageError
 from narrows.model.experiments import Experiment, Probe
 from narrows.model.units import duration
@@ -22,7 +23,7 @@ from narrows.parsers.probe import INDEX, VERSION
 from narrows.probing.disturber import Disturber
 from narrows.probing.members import Members
 from narrows.probing.neighbours import DiskNeighbour, Neighbours
-from narrows.probing.series import Series
+from narrows.probing.series import NO_TIME, Series
 from narrows.reports.json_output import diagnosis_json
 from narrows.reports.terminal import make_console, print_diagnosis
 from narrows.reports.trial_terminal import rate_and_limit
@@ -31,7 +32,7 @@ from narrows.trial.dialogue import agreed, say
 from narrows.trial.runs import Bench
 
 _TIMES_THE_LOAD = 12
-_MARGIN_SECONDS = 1.0
+_GRACE = 0.25  # of the load's length
 _LEAST_DOSE = 0.1
 _NOT_FELT = {
     "memory": "the spare CPUs cannot draw enough bandwidth for the others to feel it",
@@ -41,15 +42,15 @@ _NOT_FELT = {
 _SWITCH_SECONDS = 0.0005
 
 
-def probe(args: argparse.Namespace) -> int:
+def probe(args: argparse.Namespace, began: float) -> int:
+    """`began` is on the monotonic clock."""
     check_runnable(args.load)
     if args.output:
         folder.prepare(args.output)
-    return session.conduct("probe", args, lambda bench: _conduct(bench, args), args.output)
+    return session.conduct("probe", args, lambda bench: _conduct(bench, args, began), args.output)
 
 
-def _conduct(bench: Bench, args: argparse.Namespace) -> None:
-    began = time.monotonic()
+def _conduct(bench: Bench, args: argparse.Namespace, began: float) -> None:
     say("Recording a baseline...")
     baseline = bench.measure([], "baseline")
     seconds = baseline.run.load_window.seconds if baseline.run.load_window else 0.0
@@ -59,14 +60,21 @@ def _conduct(bench: Bench, args: argparse.Namespace) -> None:
     plan = choose(baseline, sorted(os.sched_getaffinity(0)))
     disturber = Disturber(plan, Members(baseline), bench.held)
     _skip_untouchable(disturber)
-    # Starting narrows, and the last diagnosis, each take about as long as recording adds to a run.
-    overhead = time.monotonic() - began - seconds
-    left = (_TIMES_THE_LOAD - 1) * seconds - 3 * overhead - _MARGIN_SECONDS
+    grace = min(_GRACE * seconds, GRACE_SECONDS)
+    bench.recording = replace(bench.recording, grace_seconds=grace)
+    own = time.monotonic() - began - seconds
+    # Kept back: the wait until a load that was cut off is killed, and for narrows to finish, as
+    # long as it took to start, record and diagnose.
+    left = (_TIMES_THE_LOAD - 1) * seconds - own - (2 * grace + own)
+    if left < own + 2 * seconds:  # to set up, and run one experiment and its control
+        for one in plan.possible:
+            one.skipped = NO_TIME
     found = Probe(plan.experiments, sliced=bool(plan.metered))
     if not plan.possible:
         say("No experiment can be made that would say more about this run.")
     elif _permitted(plan, baseline, left, bench, args.yes):
-        _experiment(bench, disturber, found, time.monotonic() + left)
+        bench.cutoff = time.monotonic() + left
+        _experiment(bench, disturber, found)
     else:
         say("Nothing was disturbed.")
         return
@@ -99,12 +107,10 @@ def _permitted(plan: Plan, baseline: Diagnosis, seconds: float, bench: Bench, ye
     )
 
 
-def _experiment(bench: Bench, disturber: Disturber, found: Probe, deadline: float) -> None:
+def _experiment(bench: Bench, disturber: Disturber, found: Probe) -> None:
     plan, usual_switch = disturber.plan, sys.getswitchinterval()
     if pressing := [one for one in plan.possible if one.kind in _NOT_FELT]:
-        disturber.neighbours = _neighbours(plan, pressing)
-    if disturber.neighbours:
-        found.page_miss_rate = disturber.neighbours.loads_a_second * mmap.PAGESIZE
+        disturber.neighbours = _neighbours(plan, pressing, found)
     for one in plan.possible:
         if one.kind == "disk":
             disks = bench.runs[0].run.inventory.disks
@@ -113,7 +119,7 @@ def _experiment(bench: Bench, disturber: Disturber, found: Probe, deadline: floa
             one.skipped = None if disturber.disk else f"narrows cannot write a file on {plan.disk}"
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
-        series = Series(bench, disturber, deadline)
+        series = Series(bench, disturber)
         series.run()
         found.reach = series.reach
     finally:
@@ -122,13 +128,14 @@ def _experiment(bench: Bench, disturber: Disturber, found: Probe, deadline: floa
             disturber.disk.close()
 
 
-def _neighbours(plan: Plan, pressing: list[Experiment]) -> Neighbours | None:
+def _neighbours(plan: Plan, pressing: list[Experiment], found: Probe) -> Neighbours | None:
     try:
         neighbours = Neighbours(plan.neighbours, plan.witness)
     except UsageError as error:
         for one in pressing:
             one.skipped = error.cause
         return None
+    found.page_miss_rate = neighbours.loads_a_second * mmap.PAGESIZE
     for one in pressing:
         if (dose := neighbours.doses[one.kind]) >= _LEAST_DOSE:
             one.dose = dose

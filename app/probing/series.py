@@ -12,7 +12,7 @@ from functools import partial
 from statistics import fmean, median
 
 from narrows.analyzers.diagnosis import Diagnosis
-from narrows.analyzers.graph.experiments import busiest, described
+from narrows.analyzers.graph.experiments import busiest, described, no_slower
 from narrows.analyzers.studies.probing.effects import effect_of
 from narrows.model.experiments import Effect, Experiment
 from narrows.model.units import quantity
@@ -20,8 +20,9 @@ from narrows.probing import meters
 from narrows.probing.disturber import Arm, Disturber
 from narrows.trial import tasks
 from narrows.trial.dialogue import say
-from narrows.trial.runs import Bench
+from narrows.trial.runs import Bench, CutOffError
 
+NO_TIME = "too little of it could be measured in the time allowed; use a longer load"
 _MOST_RUNS, _MOST_SLICES = 4, 7  # of each arm
 _FEWEST_SLICES = 3  # how much slices vary is known only from themselves
 # A run that has taken this many times the baseline's length is left to finish in peace.
@@ -31,15 +32,14 @@ _FIRST_TICK, _LONGEST_TICK = 0.02, 0.25
 _WARM_UP, _WIND_DOWN = 0.5, 0.1  # seconds of each run that have no slices
 _SETTLING = 0.5  # of a slice's length, before it: the queue moves to whichever tier is slowest now
 _LOOKS_IN_A_SLICE = 10
-_REACH_SAMPLES, _REACH_FROM = 7, 0.2  # a job first fills its memory
+_REACH_SAMPLES = 7
 _ALONE_SECONDS = 0.15
 _SLICED_INTERVAL = 2.0
 
 
 class Series:
-    def __init__(self, bench: Bench, disturber: Disturber, deadline: float) -> None:
-        """`deadline` is on the monotonic clock."""
-        self._bench, self._disturber, self._deadline = bench, disturber, deadline
+    def __init__(self, bench: Bench, disturber: Disturber) -> None:
+        self._bench, self._disturber = bench, disturber
         self._baseline, self._plan = bench.runs[0], disturber.plan
         assert self._baseline.run.load_window
         self._usual = self._baseline.run.load_window.seconds
@@ -58,10 +58,11 @@ class Series:
 
     def run(self) -> None:
         """Fills in the plan's experiments."""
-        if self._plan.metered and self._plan.possible:
-            self._in_slices()
-        else:
-            self._in_runs()
+        with suppress(CutOffError):
+            if self._plan.metered and self._plan.possible:
+                self._in_slices()
+            else:
+                self._in_runs()
         for arm in self._arms:
             if arm.experiment:
                 self._conclude(arm, arm.experiment)
@@ -71,7 +72,7 @@ class Series:
         is_measured = min(one.repeats, len(self._control.rates)) >= fewest
         one.effect = self._effect(arm) if is_measured else None
         if not is_measured:
-            one.skipped = "too little of it was measured in the time allowed; use a longer load"
+            one.skipped = NO_TIME
         elif not arm.reached:
             one.skipped = "no process of it was found in the later runs"
         elif one.effect is None:
@@ -88,15 +89,13 @@ class Series:
 
     def _in_runs(self) -> None:
         for _ in range(_MOST_RUNS):
-            if not any(map(self._is_open, self._arms[1:])):
-                return
             chosen: list[Arm] = []
             for arm in filter(self._is_open, self._arms):
                 if self._fits(sum(map(self._cost, (*chosen, arm)))):
                     chosen.append(arm)
-            # One that did not fit at its worst may fit once the others have taken less.
-            spare = [arm for arm in self._arms if not arm.rates and arm not in chosen]
-            for arm in [*random.sample(chosen, len(chosen)), *spare]:
+            if not any(arm.experiment for arm in chosen):
+                return
+            for arm in random.sample(chosen, len(chosen)):
                 if self._fits(self._cost(arm)):
                     self._one_run(arm)
 
@@ -104,21 +103,23 @@ class Series:
         """One run beside a neighbour settles nothing: other guests press on memory too."""
         repeated = len(arm.rates) > 1 or arm.kind == "pause"
         effect = self._effect(arm) if repeated else None
-        return not (effect and (effect.high < _CLEARLY_SLOWER or effect.low > _CLEARLY_FASTER))
+        if not (effect and arm.experiment):
+            return True
+        is_clear = effect.high < _CLEARLY_SLOWER or effect.low > _CLEARLY_FASTER
+        return not (is_clear or no_slower(replace(arm.experiment, effect=effect)))
 
     def _disturbed_seconds(self, arm: Arm) -> float:
         return self._usual * (_HELD_BACK_FOR if arm.kind in ("pause", "cpus") else _PRESSED_FOR)
 
     def _cost(self, arm: Arm) -> float:
-        if arm.run_seconds:
-            return arm.run_seconds + self._overhead
-        if arm.kind in ("control", "pause", "cpus"):
-            dose = (arm.experiment and arm.experiment.dose) or 0.0
-            return self._usual / (1 - dose) + self._overhead
-        return self._disturbed_seconds(arm) + self._usual + self._overhead
+        """What a run is likely to take. One that takes longer is ended at the cutoff."""
+        dose = (arm.experiment and arm.experiment.dose) or 0.0
+        if arm.kind in ("memory", "cache"):
+            dose = min(dose, 1 - 1 / _PRESSED_FOR)
+        return (arm.run_seconds or self._usual / (1 - dose)) + self._overhead
 
     def _fits(self, seconds: float) -> bool:
-        return time.monotonic() + seconds <= self._deadline
+        return time.monotonic() + seconds <= self._bench.cutoff
 
     def _one_run(self, arm: Arm) -> None:
         run = self._measure(arm.kind, partial(self._all_through, arm))
@@ -131,7 +132,8 @@ class Series:
         began, most = time.monotonic(), self._disturbed_seconds(arm)
         while self._runs(load) and (spent := time.monotonic() - began) < most:
             self._disturber.prepare(arm, load)
-            if spent > _REACH_FROM * self._usual:
+            # Spread over the run, since a job first fills its memory.
+            if spent > self._usual * (len(self._reaches) + 1) / (_REACH_SAMPLES + 1):
                 self._sample_reach(arm, load)
             self._disturber.disturb(arm, min(max(spent, _FIRST_TICK), _LONGEST_TICK))
         arm.seconds += time.monotonic() - began
@@ -157,7 +159,8 @@ class Series:
 
     def _slices(self, turns: Iterator[Arm], load: int) -> None:
         seconds = self._plan.slice_seconds
-        last_start = time.monotonic() + self._usual - _WIND_DOWN - (1 + _SETTLING) * seconds
+        ends = min(time.monotonic() + self._usual, self._bench.cutoff)
+        last_start = ends - _WIND_DOWN - (1 + _SETTLING) * seconds
         self._stop.wait(_WARM_UP)
         while self._runs(load) and time.monotonic() < last_start and self._wants_slices():
             self._disturber.prepare(arm := next(turns), load)
@@ -174,7 +177,7 @@ class Series:
                 arm.rates.append(rate)
 
     def _sample_reach(self, arm: Arm, load: int) -> None:
-        wanted = any(one.kind in ("memory", "cpus") for one in self._plan.possible)
+        wanted = bool(self._plan.neighbours or self._plan.fewer_cpus)
         wanted &= arm is self._control and len(self._reaches) < _REACH_SAMPLES
         if wanted and self._busiest:
             self._reaches.append(meters.reach(self._disturber.members.find([self._busiest], load)))

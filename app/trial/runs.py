@@ -20,6 +20,7 @@ from narrows.trial.dialogue import say
 # A run that takes this much longer than the baseline has hung.
 _TIMES_THE_BASELINE, _MORE_SECONDS = 3.0, 5.0
 _USUAL_SPREAD = 1.25  # a deadline does not cut a run that is merely this much slower
+_AT_ONCE = 0.001  # a duration of zero means none
 _LINES_SHOWN, _LETTERS_SHOWN = 10, 300
 
 
@@ -28,6 +29,10 @@ class StoppedError(Exception):
 
     def __init__(self, signal: int) -> None:
         self.signal = signal
+
+
+class CutOffError(Exception):
+    """The run was ended at the cutoff, and says nothing."""
 
 
 @dataclass
@@ -39,6 +44,7 @@ class Bench:
     runs: list[Diagnosis] = field(default_factory=list)
     captures: list[str] = field(default_factory=list)
     deadline: float = math.inf  # on the monotonic clock
+    cutoff: float = math.inf  # likewise, but it ends even a run that goes as usual
     baseline_seconds: float | None = None
     max_latency: str | None = None
 
@@ -57,6 +63,8 @@ class Bench:
         if outcome.failure:
             cause = f"it could not be written: {outcome.failure.strerror}"
             raise UsageError(outcome.path, cause, "Free some space, or choose another folder.")
+        if outcome.timed_out and time.monotonic() >= self.cutoff:
+            raise CutOffError
         if outcome.exit_status or outcome.timed_out:
             raise self._failure(outcome, label, changed=bool(layers))
         self.baseline_seconds = self.baseline_seconds or outcome.seconds
@@ -90,7 +98,9 @@ class Bench:
         left = max(self.deadline - time.monotonic(), 1.0)
         if (usual := self.baseline_seconds) is None:
             return left if left < math.inf else None
-        return min(_TIMES_THE_BASELINE * usual + _MORE_SECONDS, max(left, _USUAL_SPREAD * usual))
+        hung = _TIMES_THE_BASELINE * usual + _MORE_SECONDS
+        until_cutoff = max(self.cutoff - time.monotonic(), _AT_ONCE)
+        return min(hung, max(left, _USUAL_SPREAD * usual), until_cutoff)
 
     def _failure(self, outcome: Outcome, label: str, changed: bool) -> InputError:
         if lines := last_words(Path(outcome.path)):

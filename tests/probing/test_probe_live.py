@@ -1,5 +1,6 @@
 """Who may be touched, the meters, and the command's refusals."""
 
+import json
 import os
 import pty
 import socket
@@ -11,13 +12,15 @@ from types import SimpleNamespace
 import pytest
 
 from narrows.analyzers.diagnosis import Program
+from narrows.analyzers.studies.probing.choice import Plan
 from narrows.cli import main
 from narrows.model.experiments import Experiment
 from narrows.model.inventory import Inventory, Process
 from narrows.model.run import Run
-from narrows.probing import meters
+from narrows.probing import meters, probe
 from narrows.probing.disturber import Arm, Disturber
 from narrows.probing.members import Members
+from narrows.probing.series import NO_TIME, Series
 from narrows.trial import tasks
 
 pytestmark = pytest.mark.live
@@ -123,6 +126,39 @@ def test_requests_are_counted_only_for_the_listener(monkeypatch):
         time.sleep(0.1)
         requests.look()
         assert requests.rate() == 50
+
+
+def test_a_run_that_would_outlast_the_budget_is_killed_and_not_counted(
+    tmp_path, monkeypatch, capsys
+):
+    """Only the baseline ends by itself, and the later run ignores the softer signals."""
+    pause = Experiment("pause", "sh", 0.4)
+    monkeypatch.setenv("NARROWS_JOURNAL_DIR", str(tmp_path / "journal"))
+    monkeypatch.setattr(probe, "choose", lambda *_: Plan([pause]))
+    monkeypatch.setattr(probe, "SHORTEST_RUN", 0)
+    monkeypatch.setattr(probe, "_TIMES_THE_LOAD", 1000)
+    monkeypatch.setattr(probe, "_skip_untouchable", lambda _: None)
+
+    def nearly_out_of_time(bench, disturber):
+        bench.cutoff = time.monotonic() + 0.5
+        return Series(bench, disturber)
+
+    monkeypatch.setattr(probe, "Series", nearly_out_of_time)
+    monkeypatch.setattr(Series, "_fits", lambda *_: True)
+    script = 'trap "" INT TERM; mkdir "$0/first" && exec sleep 0.4; sleep 4; touch "$0/finished"'
+    assert main(["probe", "--yes", "--json", "--", "sh", "-c", script, str(tmp_path)]) == 0
+    (shown,) = json.loads(capsys.readouterr().out)["experiments"]
+    assert (shown["effect"], shown["skipped"]) == (None, NO_TIME)
+    assert not (tmp_path / "finished").exists()
+
+
+def test_no_experiment_is_begun_if_narrows_own_work_took_the_time(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("NARROWS_JOURNAL_DIR", str(tmp_path / "journal"))
+    monkeypatch.setattr(probe, "choose", lambda *_: Plan([Experiment("disk")]))
+    monkeypatch.setattr(probe, "SHORTEST_RUN", 0)
+    monkeypatch.setattr(probe, "_TIMES_THE_LOAD", 3)
+    assert main(["probe", "--json", "--", "sleep", "0.4"]) == 0
+    assert json.loads(capsys.readouterr().out)["experiments"][0]["skipped"] == NO_TIME
 
 
 def test_a_load_that_is_too_short_or_missing_is_refused(capsys):

@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 from narrows.analyzers.studies.probing.choice import Plan
@@ -86,7 +87,8 @@ def probe_until(ending, stage, server):
     else:
         after(*_CALLS[stage])
     options = {"yes": True, "output": None, "json": True, "metric": None, "max_latency": None}
-    probe.probe(argparse.Namespace(load=["sleep", "0.4"], under_test=[str(server)], **options))
+    args = argparse.Namespace(load=["sleep", "0.4"], under_test=[str(server)], **options)
+    probe.probe(args, time.monotonic())
 
 
 def outcome(ending, stage, server):
