@@ -169,6 +169,7 @@ class Hop:
     host: str | None = None
     parts: tuple[str, ...] = ()  # its keys in the inventory: one for each listener that is called
     implied: float | None = None  # untimed calls in flight, as far as the two programs show them
+    looks_up: bool = False  # its calls are lookups of names in DNS
 
     @property
     def under_way(self) -> float | None:

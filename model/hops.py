@@ -15,7 +15,7 @@ class Hop:
     callers: list[int] = field(default_factory=list)  # process ids; none if on another host
     callees: list[int] = field(default_factory=list)
     caller_addresses: list[str] = field(default_factory=list)  # of callers on other hosts
-    transport: Literal["tcp", "unix"] = "tcp"
+    transport: Literal["tcp", "unix", "udp"] = "tcp"  # UDP only for name lookups
     method: Literal["packets", "sockets"] = "sockets"
     network_seconds: float | None = None  # the shortest round trip, which excludes the callee
     # Why calls cannot be told apart, as with pipelining. There are then no series of calls.

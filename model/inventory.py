@@ -189,6 +189,7 @@ class Process:
     connections: int = 0  # the most that it was seen to have made
     descriptors: int = 0  # the most that it was seen to have open
     descriptor_limit: int | None = None
+    output_reader: int | None = None  # the process that reads a pipe which it had to wait for
     lock: str | None = None  # the file, or the mutex's address, that it waited for most
 
     def is_under(self, cgroup: str) -> bool:

@@ -23,6 +23,7 @@ _BAR_WIDTH = 20
 _LEAST_GAIN = 1.02  # no measurement would show less
 # How many evidence lines, resources, fixes, commands of a fix and warnings fit on the screen.
 _EVIDENCE, _RESOURCES, _FIXES, _COMMANDS, _WARNINGS, _PHASES = 4, 5, 2, 2, 3, 4
+_STEPS = 3  # of the first fix
 _STANDOUTS = 3
 _GROUPS, _DIFFERING = 6, 8  # groups of like hosts, and the names of those that differ
 _EVIDENCE_IN_DOUBT = 6  # with no firm verdict, what was read is the answer
@@ -225,7 +226,7 @@ def _print_fixes(screen: _Screen, diagnosis: Diagnosis) -> None:
     if helping:
         screen.line("Fixes", "bold")
     for index, finding in enumerate(screen.first(helping, _FIXES), 1):
-        _print_fix(screen, diagnosis, finding, f"  {index}. ")
+        _print_fix(screen, diagnosis, finding, f"  {index}. ", _STEPS if index == 1 else 1)
     if screen.everything:
         for wrong in diagnosis.wrong_fixes:
             screen.line(f"{wrong.title}. {wrong.why}", lead="Tempting, but wrong: ")
@@ -240,7 +241,9 @@ def _print_fixes(screen: _Screen, diagnosis: Diagnosis) -> None:
         screen.console.print()
 
 
-def _print_fix(screen: _Screen, diagnosis: Diagnosis, finding: Finding, lead: str) -> None:
+def _print_fix(
+    screen: _Screen, diagnosis: Diagnosis, finding: Finding, lead: str, steps: int = 1
+) -> None:
     least = finding.least_gain
     gain = f"at least {phrases.gain([least])} the work" if least else "gain unknown"
     if finding.gain:
@@ -266,7 +269,7 @@ def _print_fix(screen: _Screen, diagnosis: Diagnosis, finding: Finding, lead: st
             screen.command(command)
     else:
         screen.line(f"{counted(len(finding.commands), 'command')}: see --all", "dim", "     ")
-    for step in screen.first(finding.steps, 0 if finding.commands else 1):
+    for step in screen.first(finding.steps, 0 if finding.commands else steps):
         screen.line(step, lead="     ")
     if screen.everything:
         screen.line(f"{finding.measured} {finding.why}", lead="     Why: ")

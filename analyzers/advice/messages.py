@@ -1,11 +1,13 @@
-"""What share of the limit's CPU time goes on one hop's calls, or on opening its connections."""
+"""What share of the limit's time goes on one hop's calls, or on opening its connections."""
 
 import math
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import saving
 from narrows.analyzers.diagnosis import Hop
+from narrows.analyzers.graph.flows import network_time
 from narrows.analyzers.solve.headroom import Span
+from narrows.analyzers.thresholds import MOST
 
 # The CPU time at both ends, whatever is asked for. An interpreter with an ORM is at the top.
 _CALL_SECONDS = Span(10e-6, 1e-3)
@@ -38,6 +40,19 @@ def without_connections(case: Case, hop: Hop) -> Span | None:
     logs_in = hop.rate is None or hop.rate >= _TURNS_WITH_A_LOGIN * opened
     seconds = Span(_CONNECTION_SECONDS.low, math.inf) if logs_in else _CONNECTION_SECONDS
     return _relief(case, hop, opened, _CALLS_FOR_A_CONNECTION, seconds)
+
+
+def without_handshakes(case: Case) -> Span | None:
+    """For a closed loop. A handshake takes one round trip, and with TLS three and most CPU time."""
+    work, trip = case.system.work, network_time(case.system)
+    if not (work.rate and work.in_flight):
+        return None
+    least = trip + _CONNECTION_SECONDS.low
+    most = _CALLS_FOR_A_CONNECTION * least + (work.cpu_seconds_per_unit or 0)
+    shares = Span(*(min(seconds * work.rate / work.in_flight, 1.0) for seconds in (least, most)))
+    if shares.high < _LEAST_WORTH_SAVING:
+        return None
+    return Span(saving(Span(min(shares.low, MOST), 1.0)).low, math.inf)
 
 
 def _relief(case: Case, hop: Hop, rate: float, weight: int, seconds: Span) -> Span | None:

@@ -32,7 +32,8 @@ def find_cap(view: View, tier: Tier) -> None:
     if tier.cap:
         tier.cap.hop.cap = tier.cap.size
     for hop in tier.inbound:
-        if tier.owed and hop.in_flight is not None and (tier.cap or hop.unread is not None):
+        is_known = tier.cap or tier.set_rate or hop.unread is not None
+        if tier.owed and hop.in_flight is not None and is_known:
             hop.queued = tier.queued * min(hop.in_flight / tier.owed, 1)
 
 

@@ -102,7 +102,7 @@ def _measured(view: View, key: str, facts: Recorded, programs: dict[str, Program
     caller, callee = _holder(facts.callers, programs), _holder(facts.callees, programs)
     hop = Hop(key, caller, callee, facts.address, untimed=facts.untimed)
     hop.connections, hop.opened = _connections(view, key), view.rate("hop.opened", key)
-    hop.network_seconds = facts.network_seconds
+    hop.network_seconds, hop.looks_up = facts.network_seconds, facts.transport == "udp"
     if facts.untimed:
         return hop
     hop.rate, hop.in_flight = view.rate("hop.calls", key), view.rate("hop.in_flight", key)

@@ -62,8 +62,11 @@ class Tier:
 
     @property
     def queued(self) -> float:
-        """Of those held, the calls that wait for a place."""
-        return min(max(self.owed - self.cap.size, 0), self.held) if self.cap else self.unread
+        """Of those held, the calls that wait for a place, or for their turn at a limiter."""
+        if not (self.cap or self.set_rate):
+            return self.unread
+        served = self.cap.size if self.cap else self.rate * (self.unqueued_seconds or 0)
+        return min(max(self.owed - served, 0), self.held)
 
     @property
     def calls_untimed(self) -> bool:

@@ -19,7 +19,7 @@ _NAMES = {
     "other": "unseen",
 }
 _CAUSES = ("running", "cpu", "lock", "futex", "disk", "commit", "memory", "network", "timer")
-_RESTING = ("child", "idle", "unseen")
+_RESTING = ("child", "output", "idle", "unseen")
 # A thread in one of these has an operation in hand. In the others it may be waiting for one.
 HOLDING = ("running", "cpu", "lock", "disk", "commit", "memory")
 # Threads that never wake count as waiters only where others are seen to come and go at a lock.

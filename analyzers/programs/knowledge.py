@@ -29,6 +29,7 @@ class Lever(Enum):
     KEEP_CLIENTS = auto()  # keep its clients' connections open
     KEEP_CALLEES = auto()  # keep its connections to `{callee}` open
     RELAX_COMMITS = auto()  # stop waiting for the disk at each commit
+    SKIP_STANDBY = auto()  # stop waiting for a standby at each commit
     SHORTEN_LOCK = auto()  # find the lock that is queued for, and hold it less
     SHORTEN_PAUSES = auto()  # stop for less time at each collection
     END_LONG_TASKS = auto()  # keep long tasks off the thread that serves

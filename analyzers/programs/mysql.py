@@ -41,6 +41,12 @@ _KNOBS: Knobs = {
         Knob("Set `sync_binlog = 0`.", "sync_binlog", when=_syncs_binlog),
         Knob(f"Set `{_FLUSH} = 2`.", _FLUSH, when=unless(_FLUSH, "0", "2")),
     ],
+    Lever.SKIP_STANDBY: [
+        Knob(
+            "If a failover may lose commits, turn `rpl_semi_sync_master_enabled` off. MySQL 8.0.26 "
+            "and later call it `rpl_semi_sync_source_enabled`."
+        )
+    ],
     Lever.SHORTEN_LOCK: [
         Knob(
             "Commit as soon as the rows are changed, and spread the updates over more rows. "

@@ -37,6 +37,9 @@ _KNOBS: Knobs = {
             when=unless("synchronous_commit", "off"),
         )
     ],
+    Lever.SKIP_STANDBY: [
+        Knob("For transactions that a failover may lose, set `synchronous_commit = local`.")
+    ],
     Lever.SHORTEN_LOCK: [
         Knob(
             "Spread the updates over more rows, and commit as soon as a hot row is changed. "

@@ -10,7 +10,7 @@ from narrows.analyzers.graph.programs import thread_times
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.phrases import capitalized, listed, nic_name
-from narrows.analyzers.thresholds import BRISK_CPI, DROPS_SUSPECT, FULL
+from narrows.analyzers.thresholds import BRISK_CPI, DROPS_SUSPECT, FULL, HALF_A_CPU
 from narrows.model.metrics import ALL, METRICS
 from narrows.model.units import number, percent, quantity, size
 
@@ -30,7 +30,9 @@ _FIGURE = re.compile(r"\d(?:[\d.,]*\d)?(?:%| [KMGT]iB)?")
 
 def what_was_read(system: System, verdict: Verdict) -> list[str]:
     view, lines = system.view, []
-    if verdict.kind == "unknown":
+    # Where the recorded programs hardly ran, their few samples say nothing.
+    is_idle = system.path_is_known and sum(one.cpu for one in system.path) < HALF_A_CPU
+    if verdict.kind == "unknown" and not is_idle:
         lines += describe_hot_code(system.stacks, limiting_programs(system.programs, None))
     if view.run.collector_cpu is not None:
         return lines

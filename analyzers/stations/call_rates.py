@@ -25,11 +25,11 @@ def examine(system: System, survey: Survey) -> None:
         exact = f"Its answers kept to {rate} a second by the clock, which a pool's would not."
         waited = (
             f"The first calls took {duration(tier.unqueued_seconds or 0)}, and later ones "
-            f"{duration(tier.busiest.latency['mean'])}, with {number(tier.held)} waiting in it."
+            f"{duration(tier.busiest.latency['mean'])}, with {number(tier.queued)} waiting in it."
         )
         evidence: Lines = [
             Evidence("ceiling", exact, "hop.calls", tier.rate, tier.set_rate),
-            Evidence("queue", waited, "hop.in_flight", tier.held),
+            Evidence("queue", waited, "hop.in_flight", tier.queued),
             doubt("The setting itself was not read."),
         ]
         summary = f"{tier.name} lets just {rate} calls a second through, and delays the rest."

@@ -16,6 +16,7 @@ _WAITS: dict[str, tuple[Kind, str | None, str]] = {
     "lock": ("app-lock", "peer", "rows or tables that another transaction has locked"),
     "latch": ("app-lock", "latch", "one of its internal latches"),
     "commit": ("disk", "commit", "their commits to reach the disk"),
+    "standby": ("dependency", "standby", "a synchronous standby to confirm their commits"),
     "io": ("disk", None, "its files to be read or written"),
 }
 _FEWEST_IN_A_QUEUE = 2

@@ -8,7 +8,7 @@ from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Tier, on_the_network
 from narrows.analyzers.stations.kind import UNIX_UNTIMED, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
-from narrows.analyzers.thresholds import FEW_IN_FLIGHT, MOST, ROOMY
+from narrows.analyzers.thresholds import FEW_IN_FLIGHT, MOST, ROOMY, USUALLY_ONE
 from narrows.model.units import duration, number, quantity, size
 
 KINDS = (
@@ -36,7 +36,7 @@ _BULKY = 64 * 1024  # bytes for each call; from here on a transfer outlasts a ro
 
 def examine(system: System, survey: Survey) -> None:
     tier = max(system.tiers, key=lambda one: one.held, default=None)
-    if tier is None or tier.cap or not system.clients_wait:
+    if tier is None or not system.clients_wait or _waits_to_write(system, survey, tier) or tier.cap:
         return
     whole = sum(one.held + sum(map(on_the_network, one.inbound)) for one in system.tiers)
     is_first = tier.busiest in system.first_hops
@@ -45,6 +45,38 @@ def examine(system: System, survey: Survey) -> None:
         return
     if tier.shows_no_queue or not _may_queue_for_cpus(system, tier):
         _report(system, survey, tier, is_first)
+
+
+def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
+    """A write to a full pipe waits for its reader. All who log then queue behind that write."""
+    writer = tier.program
+    if writer is None or (blocked := writer.waits.get("output", 0)) < USUALLY_ONE:
+        return False
+    known = system.view.inventory.processes
+    pids = {str(known[key].output_reader) for key in writer.processes if key in known}
+    reader = next((one for one in system.path if pids.intersection(one.processes)), None)
+    if reader and system.cpu_bound:
+        return False  # the reader's own limit is the cause
+    name = reader.name if reader else "the program at its other end"
+    station = Station(
+        "dependency",
+        f"the output of {writer.name}",
+        blocked,
+        None,
+        "threads",
+        "a reader's own time has no ceiling",
+        Subject(variant="output"),
+        scales=False,
+        programs=((reader or writer).id,),
+    )
+    said = f"On average {number(blocked)} threads of {writer.name} were blocked in such a write."
+    evidence: Lines = [
+        Evidence("queue", said, "process.time", blocked, basis="sampled"),
+        *system.time_in(f"spent in {writer.name}", program=writer.name),
+    ]
+    summary = f"{writer.name} waits to write its output, since {name} reads it too slowly."
+    survey.report(Saturation.FULL, survey.add(f"{writer.name}/output", station), summary, evidence)
+    return True
 
 
 def _may_queue_for_cpus(system: System, tier: Tier) -> bool:
@@ -102,7 +134,9 @@ def _report(system: System, survey: Survey, tier: Tier, is_first: bool) -> None:
         evidence.append(doubt("Its own calls could not be timed, and may be what is slow."))
     caller = system.name_of(hop.source)
     summary = f"Nothing is full: most of the time goes on {caller} waiting for {tier.name}."
-    if (moved := _bytes_over_the_network(system, hop)) >= _BULKY * rate:
+    if hop.looks_up:
+        summary = f"Nothing is full: most of the time goes on {caller} looking up names in DNS."
+    elif (moved := _bytes_over_the_network(system, hop)) >= _BULKY * rate:
         station.subject = replace(station.subject, variant="bulky")
         summary += f" Each call moves {size(moved / rate)}, so the link between them may be full."
         evidence.append(doubt(f"The calls moved {quantity(8 * moved, 'bit/s')} over the network."))

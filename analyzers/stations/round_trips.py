@@ -78,19 +78,18 @@ def _unseen(system: System, rate: float) -> Iterator[Evidence]:
     generators = {one.id for one in system.path if one.role == "generator"}
     untimed = [hop for hop in system.hops if hop.caller in generators and hop.rate is None]
     in_flight = system.work.in_flight or 1
-    if untimed and sum(hop.connections or 0 for hop in untimed) < ROOMY * in_flight:
+    load = system.view.run.load
+    shared = untimed and sum(hop.connections or 0 for hop in untimed) < ROOMY * in_flight
+    if shared and not (load and load.in_flight):
         yield doubt(
             "The load's calls share connections, so more may be queued in the server. If the load "
             f"keeps more than {in_flight:,.0f} in flight, the limit is a pool of that size."
         )
     for program in system.path:
         if program.role == "server" and program.waits.get("lock", 0) >= ROOMY * in_flight:
-            yield doubt(
-                f"The sessions of {program.name} wait for another of its processes, as commits do "
-                "for a synchronous standby."
-            )
+            yield doubt(f"For most of that time, {program.name} waited for a lock of its own.")
     datagrams = (system.view.rate("net.counter", "Udp.OutDatagrams") or 0) / rate
-    if system.first_hops and datagrams >= ROOMY:
+    if system.first_hops and datagrams >= ROOMY and not any(hop.looks_up for hop in system.hops):
         yield doubt(
             f"The host sent {number(datagrams)} UDP datagrams for each request, which were not "
             "timed. If they are DNS lookups, cache the address."

@@ -26,6 +26,7 @@ class LookPlace(NamedTuple):
     namespace: Namespace
     server: End | str  # a path, for a Unix socket
     at_callee: bool
+    transport: str = "tcp"
 
 
 class Link(NamedTuple):
@@ -52,7 +53,7 @@ class Hop:
     def facts(self) -> dict[str, Any]:
         return {
             "address": str(self.look.server),
-            "transport": "unix" if isinstance(self.look.server, str) else "tcp",
+            "transport": self.look.transport,
             "callers": sorted(self.callers)[-_MOST_PIDS:],
             "callees": sorted(self.callees)[-_MOST_PIDS:],
             "caller_addresses": [] if self.callers else sorted(self.sources)[:_MOST_ADDRESSES],
@@ -124,7 +125,7 @@ class HopMap:
 
     def _tap_place(self, link: Link) -> TapPlace | None:
         """At the caller, so that the network's time counts; but behind NAT, at the callee."""
-        if isinstance(link.connection, UnixConnection):
+        if isinstance(link.connection, UnixConnection) or not link.connection.is_tcp:
             return None
         caller, callee, _ = link.connection
         if caller and (not callee or callee.local == caller.remote):
@@ -146,8 +147,11 @@ def _idle_seconds(link: Link) -> float:
 def _seen_from(connection: Connection | UnixConnection) -> tuple[LookPlace, str, int]:
     """Where its sockets are looked at, with the caller's address and port there."""
     if isinstance(connection, UnixConnection):
-        return LookPlace(connection.namespace, connection.path, True), "", connection.caller
+        return LookPlace(connection.namespace, connection.path, True, "unix"), "", connection.caller
     caller, callee, listeners = connection
+    if caller and not connection.is_tcp:
+        place = LookPlace(caller.namespace, caller.remote, False, "udp")
+        return place, caller.local.host, caller.local.port
     if callee:
         return (
             LookPlace(callee.namespace, callee.local, True),
@@ -164,4 +168,4 @@ def _seen_from(connection: Connection | UnixConnection) -> tuple[LookPlace, str,
 
 
 def _same(one: LookPlace, other: LookPlace) -> bool:
-    return one.server == other.server and one.namespace == other.namespace
+    return one._replace(at_callee=other.at_callee) == other

@@ -63,7 +63,7 @@ class Looks:
     def __init__(self, namespace: Namespace) -> None:
         self.places: Mapping[LookPlace, Sorter] = {}
         self.tallies: dict[str, Tally] = {}
-        self._tcp = diagnosis.SocketDiagnosis(namespace)
+        self._internet = diagnosis.SocketDiagnosis(namespace)
         self._unix = Netlink(SOCKET_DIAGNOSIS, namespace)
         self._last: dict[str, dict[int, _Seen]] = {}
         self._last_at = 0.0
@@ -79,21 +79,25 @@ class Looks:
         }
         for key in seen:
             self.tallies.setdefault(key, Tally())
-        for key, one in (*self._tcp_connections(), *self._unix_connections()):
+        for key, one in (*self._tcp_connections(), *self._unix_connections(), *self._lookups()):
             seen[key][one.identity] = one
         for key, connections in seen.items():
             _add(self.tallies[key], connections, self._last.get(key), now - self._last_at)
         self._last, self._last_at = seen, now
 
     def close(self) -> None:
-        self._tcp.close()
+        self._internet.close()
         self._unix.close()
 
     def _tcp_connections(self) -> Iterator[tuple[str, _Seen]]:
-        ends = [(p.server, p.at_callee) for p in self.places if isinstance(p.server, End)]
+        ends = [
+            (place.server, place.at_callee)
+            for place in self.places
+            if place.transport == "tcp" and isinstance(place.server, End)
+        ]
         ports = [{end.port for end, at_callee in ends if at_callee == side} for side in (1, 0)]
         # All are fetched before any is read, so that they are of nearly one moment.
-        messages = list(self._tcp.tcp_at(*ports)) if ends else []
+        messages = list(self._internet.tcp_at(*ports)) if ends else []
         known, self._hops = self._hops, {}
         for message in messages:
             addresses = message[4:40]
@@ -108,7 +112,7 @@ class Looks:
         local, remote = socket_lists.ends(message)
         for place, sorter in self.places.items():
             server, caller = (local, remote) if place.at_callee else (remote, local)
-            if place.server == server:
+            if (place.server, place.transport) == (server, "tcp"):
                 return sorter.key_of(caller.port), place.at_callee
         return None
 
@@ -122,7 +126,7 @@ class Looks:
 
     def _unix_connections(self) -> Iterator[tuple[str, _Seen]]:
         """Each counts as served, which holds only where a connection lasts for one call."""
-        paths = {p.server: sorter for p, sorter in self.places.items() if isinstance(p.server, str)}
+        paths = self._sorters("unix")
         with contextlib.suppress(OSError):  # a kernel without unix_diag
             for one in socket_lists.unix_sockets(self._unix) if paths else ():
                 if sorter := paths.get(one.name):
@@ -131,6 +135,19 @@ class Looks:
                         yield from ((key, _Seen(-n, True, False)) for n in range(1, one.unread + 1))
                     else:
                         yield key, _Seen(one.inode, one.unread > 0, not one.unread)
+
+    def _lookups(self) -> Iterator[tuple[str, _Seen]]:
+        """A resolver opens a UDP socket for each lookup, and closes it at the answer."""
+        servers = self._sorters("udp")
+        families = {one.family for one in servers if isinstance(one, End)}
+        with contextlib.suppress(OSError):  # a kernel without udp_diag
+            for message in [one for family in families for one in self._internet.all_udp(family)]:
+                local, remote = socket_lists.ends(message)
+                if sorter := servers.get(remote):
+                    yield sorter.key_of(local.port), _Seen(diagnosis.cookie(message), False, True)
+
+    def _sorters(self, transport: str) -> dict[End | str, Sorter]:
+        return {p.server: one for p, one in self.places.items() if p.transport == transport}
 
 
 def _tcp_state(message: bytes, one: Statistics, at_callee: bool) -> _Seen:

@@ -22,7 +22,8 @@ _GENERIC = {
     "network": (202, 203, 206, 207, 211, 212, 242, 243, 269),
     "child": (95, 260),
     "completion": (4, 292, 426),
-    "transfer": (63, 64, 65, 66, 67, 68, 69, 70, 286, 287),
+    "write": (64, 66),
+    "transfer": (63, 65, 67, 68, 69, 70, 286, 287),
 }
 _X86_64 = {
     "futex": (202, 449),
@@ -36,7 +37,8 @@ _X86_64 = {
     "network": (42, 43, 44, 45, 46, 47, 288, 299, 307),
     "child": (61, 247),
     "completion": (208, 333, 426),
-    "transfer": (0, 1, 17, 18, 19, 20, 295, 296, 327, 328),
+    "write": (1, 20),
+    "transfer": (0, 17, 18, 19, 295, 296, 327, 328),
 }
 _TABLES = {"x86_64": _X86_64, **dict.fromkeys(("aarch64", "riscv64", "loongarch64"), _GENERIC)}
 _CALLS = {
@@ -57,14 +59,16 @@ _PLACES = [
         "semaphore": rb"semtimedop",
         "futex": rb"futex",
         "timer": rb"nanosleep|sigsuspend|sigtimedwait|pause",
+        "output": rb"pipe_write",
         "child": rb"do_wait|pipe|tty",
         "network": rb"poll|select|sk_|sock|inet_|tcp_|unix_|skb|wait_woken",
     }.items()
 ]
 # peer: a lone thread that polls no socket of its own. completion: asynchronous I/O of any kind.
+# output: a write to a full pipe, or to a standard output that is a terminal or a journal's socket.
 CAUSES_SEEN = (
     *("mutex", "file-lock", "semaphore", "peer", "futex", "timed-futex", "disk", "commit"),
-    *("completion", "memory", "network", "timer", "child", "other"),
+    *("completion", "memory", "network", "timer", "child", "output", "other"),
 )
 
 _IN_NO_CALL, _NO_PLACE = b"-1", b"0"
@@ -78,12 +82,13 @@ _OWNER_AT, _OWNER_BYTES = 8, 4  # in glibc's mutex. Those of musl and Rust name 
 _POLLED = re.compile(rb"tfd: +(\d+)")
 _FEW_DESCRIPTORS = 4  # a set that only wakes its owner holds a signal or event descriptor or two
 _FILES = (("socket:", "network"), ("pipe:", "child"), ("/dev/pts", "child"), ("/", "disk"))
+_STANDARD_OUTPUTS = (1, 2)
 _BLANKS_THAT_TELL = 10  # a thread that has just woken has no place either
 
 
 class Wait(NamedTuple):
     cause: str
-    on: int | None = None  # a futex's address, a locked file's descriptor, or a semaphore set
+    on: int | None = None  # a futex's address, a file's or a pipe's descriptor, or a semaphore set
 
 
 class Blocking:
@@ -111,13 +116,17 @@ class Blocking:
         if call == b"running":
             return None
         kind, arguments = _CALLS.get(call), [int(word, 16) for word in words[:6]]
-        if kind and kind != "transfer":
+        if kind and kind not in ("transfer", "write"):
             return self._in_call(pid, tid, kind, arguments)
         cause = self._by_place(folder)
         self._blanks += cause is None
         if call == _IN_NO_CALL and cause in ("disk", None):  # so in a page fault
             return Wait("memory") if cause or self._is_uninterruptible(folder) else None
-        return Wait(cause or (self._by_file(pid, arguments[0]) if kind else "other"))
+        cause = cause or (self._by_file(pid, arguments[0]) if kind else "other")
+        to_a_journal = cause == "network" and kind == "write" and arguments[0] in _STANDARD_OUTPUTS
+        if to_a_journal or (kind == "write" and cause in ("output", "child")):
+            return Wait("output", arguments[0])
+        return Wait(cause)
 
     def look_at_holder(self, pid: int, mutex: int) -> Wait | None:
         """None if it is running. Raises OSError if the mutex names no thread of the process."""

@@ -17,6 +17,10 @@ class Connection(NamedTuple):
     listeners: Sequence[Socket]
 
     @property
+    def is_tcp(self) -> bool:
+        return any(one.is_tcp for one in (self.caller, self.callee) if one)
+
+    @property
     def idle_seconds(self) -> float:
         return min(one.idle_seconds for one in (self.caller, self.callee) if one)
 

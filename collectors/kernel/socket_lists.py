@@ -42,9 +42,12 @@ class End(NamedTuple):
         return not self.address.strip(b"\0")
 
     @property
+    def family(self) -> int:
+        return socket.AF_INET if len(self.address) == 4 else socket.AF_INET6
+
+    @property
     def host(self) -> str:
-        family = socket.AF_INET if len(self.address) == 4 else socket.AF_INET6
-        return socket.inet_ntop(family, self.address)
+        return socket.inet_ntop(self.family, self.address)
 
     def __str__(self) -> str:
         return (

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from stat import S_IRUSR
 from typing import NamedTuple
 
 from narrows.collectors.host import Host
@@ -86,11 +88,25 @@ def family(host: Host, pid: int) -> list[int]:
     return pids
 
 
+def _descriptor_paths(host: Host, pid: int) -> list[str]:
+    with os.scandir(f"{host.root}/proc/{pid}/fd") as entries:
+        return [entry.path for entry in islice(entries, _MOST_DESCRIPTORS)]
+
+
+def reads(host: Host, pid: int, link: str) -> bool:
+    """Whether it has a descriptor with this link open for reading."""
+    with contextlib.suppress(OSError):
+        for path in _descriptor_paths(host, pid):
+            with contextlib.suppress(FileNotFoundError):
+                if os.readlink(path) == link and os.lstat(path).st_mode & S_IRUSR:
+                    return True
+    return False
+
+
 def sockets(host: Host, pid: int) -> dict[int, str] | None:
     """Its sockets' inodes, each as NETWORK or UNIX. None if we may not look."""
     try:
-        with os.scandir(f"{host.root}/proc/{pid}/fd") as entries:
-            paths = [entry.path for entry in islice(entries, _MOST_DESCRIPTORS)]
+        paths = _descriptor_paths(host, pid)
     except OSError:
         return None
     found = {}

@@ -183,9 +183,7 @@ class Hops(Source):
             opening = [
                 hop.key
                 for hop, tally in tallies
-                if tally.new
-                and hop.look.at_callee >= at_callee
-                and hop.facts()["transport"] == "tcp"
+                if tally.new and hop.look.at_callee >= at_callee and hop.look.transport == "tcp"
             ]
             if len(opening) == 1:
                 opened[opening[0]] = after - earlier

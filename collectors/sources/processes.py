@@ -65,7 +65,7 @@ class Processes(Source):
                 self._stir.since_last_asked(tick)
             self._take_members()
             self._traced_tick, self._trace_at = tick, tick + self._wait
-        elif (tick >= self._trace_at or self._load_is_unseen()) and self._is_worth_a_search(tick):
+        elif self._is_due(tick) and self._is_worth_a_search(tick):
             with self._allowance:
                 born = self._trace(tick, running)
         last_tick, self._last_tick = self._last_tick, tick
@@ -81,9 +81,10 @@ class Processes(Source):
             earlier = dict.fromkeys(born, (0,) * len(fields))
             series.add(tick, read_at, Reading(list(totals), fields, cells, earlier))
 
-    def _load_is_unseen(self) -> bool:
-        """A short job ends before the first look is due, and this is its only sample."""
-        return self.load_pid is not None and not self._traced_load
+    def _is_due(self, tick: float) -> bool:
+        # A short job ends before the first search is due, and this is its only sample.
+        load_is_unseen = self.load_pid is not None and not self._traced_load
+        return tick >= self._trace_at or load_is_unseen or bool(self.path.full_pipes)
 
     def _is_worth_a_search(self, tick: float) -> bool:
         """An idle host is not searched."""

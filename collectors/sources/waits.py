@@ -87,6 +87,7 @@ class Waits(Source):
         self._totals: dict[int, Counter[str]] = {}
         self._locks: dict[int, Counter[Wait]] = {}
         self._named: dict[int, str] = {}
+        self._pipe_writers: set[int] = set()
         self._dice = random.Random(0)
         self._turn = threading.Lock()
         self._stop = threading.Event()
@@ -197,6 +198,16 @@ class Waits(Source):
             thread.looks[wait.cause] = thread.looks.get(wait.cause, 0.0) + 1
             if wait.cause in _LOCKS and wait.on is not None:
                 self._locks.setdefault(thread.pid, Counter())[wait] += 1
+            elif wait.cause == "output" and wait.on is not None:
+                self._note_full_pipe(thread.pid, wait.on)
+
+    def _note_full_pipe(self, pid: int, descriptor: int) -> None:
+        link = self.host.link(f"/proc/{pid}/fd/{descriptor}")
+        member = self._processes.path.members.get(pid)
+        # The load's own pipelines are on the path already.
+        if link and member and not member.in_load and pid not in self._pipe_writers:
+            self._pipe_writers.add(pid)
+            self._processes.path.full_pipes[pid] = link
 
     def _follow_holder(self, now: float) -> None:
         holder, self._holder = self._holder, None

@@ -23,6 +23,7 @@ _MOST_CANDIDATES = 256
 _MOST_ANCESTORS = 64
 _MOST_LISTINGS = 3  # in one search, to catch the caller of short connections
 _IDLE_LOAD_SHARE = 0.05  # of a CPU
+_DNS = 53
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Member:
     connections: int = 0  # the most that it was seen to have made
     descriptors: int = 0
     descriptor_limit: int | None = None
+    output_reader: int | None = None  # the process that reads a pipe which it had to wait for
 
 
 class WorkPath:
@@ -43,6 +45,7 @@ class WorkPath:
         self.members: dict[int, Member] = {}
         self.hop_map = HopMap()
         self.shares: dict[int, float] = {}  # of a CPU, for the busiest at the last search
+        self.full_pipes: dict[int, str] = {}  # by writer, until a search has sought the reader
         self._host = host
         self._under_test = under_test
         self._times: dict[int, int] = {}
@@ -69,6 +72,7 @@ class WorkPath:
         for pid in filter(None, [load_pid, *moved]):
             if load_pid in self._lineage(pid) or self._is_under_test(pid):
                 self._adopt(pid, load_pid)
+        self._adopt_pipe_readers(moved, load_pid)
         holders, links = SocketHolders(self._host), []
         holders.learn(pid for pid in moved if pid in self.members)
         if any(map(holders.holds_sockets, self.members)):
@@ -100,6 +104,15 @@ class WorkPath:
         used.pop(os.getpid(), None)
         busiest = heapq.nlargest(_MOST_CANDIDATES, used, key=used.__getitem__)
         return {pid: used[pid] / (self._timed_at - then) for pid in busiest}
+
+    def _adopt_pipe_readers(self, moved: list[int], load_pid: int | None) -> None:
+        pipes, self.full_pipes = self.full_pipes, {}
+        for pid in pipes.keys() & self.members.keys():
+            others = (one for one in moved if one != pid)
+            reader = next((one for one in others if tasks.reads(self._host, one, pipes[pid])), None)
+            if reader and self._adopt(reader, load_pid):
+                self.members[pid].output_reader = reader
+                self.members[pid].calls.add(reader)
 
     def _load_only_waits(self, shares: dict[int, float]) -> bool:
         """As `ssh` or `docker run` does, or a job that has filled a queue. Or there is no load."""
@@ -196,7 +209,8 @@ def _is_tcp_or_udp(link: Link) -> bool:
 def _is_hop(link: Link) -> bool:
     connection = link.connection
     if isinstance(connection, Connection):
-        return any(end and end.is_tcp for end in (connection.caller, connection.callee))
+        caller = connection.caller
+        return connection.is_tcp or bool(caller and link.callers and caller.remote.port == _DNS)
     return bool(link.callees)
 
 

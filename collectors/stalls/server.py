@@ -24,7 +24,7 @@ _SIGNS = {
     "peer": "lock",
 }
 # Any thread may sleep or wait for a child, but a main thread is often the event loop.
-_SIGNS_OF_MAIN_THREAD = {**_SIGNS, "timer": "call", "child": "call"}
+_SIGNS_OF_MAIN_THREAD = {**_SIGNS, "timer": "call", "child": "call", "output": "call"}
 _RUNNING = b"0"
 _MAJOR_FAULTS = 9  # its place in stat, after the name
 

@@ -44,7 +44,7 @@ LEVELS = [
     (
         "db.sessions",
         "sessions",
-        "program/running, lock, latch, io, commit, idle or idle-in-transaction",
+        "program/running, lock, latch, io, commit, standby, idle or idle-in-transaction",
         "sessions in a state",
     ),
     ("db.waits", "sessions", "program/event", "sessions in one of the database's own wait events"),

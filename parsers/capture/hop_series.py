@@ -23,7 +23,8 @@ _LEAST_SEGMENTS = 20  # to say that data flows one way
 _FULL_SEGMENT_BYTES = 1400  # on average; such segments are parts of longer messages
 _MOSTLY_TAPPED = 0.9
 _LASTING = 0.5  # the share of connections that are still there at the next look
-_LONGEST_SINGLE_CALL = 1.0  # seconds
+# Seconds, for the transports whose calls are not counted. A lookup times out after five.
+_LONGEST_SINGLE_CALL = {"unix": 1.0, "udp": 6.0}
 _SHORTEST_LAST_SHARE = 0.2  # of an interval
 
 OVERLAPPED = "several calls share a connection at once, as with pipelining or HTTP/2"
@@ -48,8 +49,8 @@ class HopSeries:
 
     @property
     def was_used(self) -> bool:
-        if self.hop.transport == "unix":
-            return bool(self._looks)
+        if self.hop.transport != "tcp":
+            return bool(self._looks) and (self.hop.transport == "unix" or not self.hop.untimed)
         return any(_total(self._looks, name) for name in ("requests", "replies", "new")) or bool(
             _total(self._packets, "answered")
         )
@@ -79,7 +80,7 @@ class HopSeries:
         return Turns(*calls[calls[:, 0].argsort()].T)
 
     def _why_untimed(self) -> str | None:
-        if self.hop.transport == "unix":
+        if self.hop.transport != "tcp":
             return None if self._turns_over() else UNIX
         requests, replies = _total(self._looks, "requests"), _total(self._looks, "replies")
         sizes = [_total(self._looks, name) for name in ("request_bytes", "reply_bytes")]
@@ -101,7 +102,8 @@ class HopSeries:
     def _turns_over(self) -> bool:
         """Whether the connections that were accepted last too briefly to be a pool's."""
         held = sum((one.connections - one.unread) / one.looks * one.seconds for one in self._looks)
-        return self._is_short or _total(self._looks, "new") * _LONGEST_SINGLE_CALL > held
+        longest = _LONGEST_SINGLE_CALL[self.hop.transport]
+        return self._is_short or _total(self._looks, "new") * longest > held
 
     def _queue_values(self) -> Iterator[Value]:
         for one in self._looks:
@@ -150,7 +152,7 @@ class HopSeries:
         for one in self._looks:
             yield "hop.in_flight", one, _mean(one.in_flight)
             yield "hop.in_flight_time", one, _shares(one.in_flight)
-            if self.hop.transport == "unix":
+            if self.hop.transport != "tcp":
                 continue
             lasting = None if self._is_short else _rate(one, getattr(one, side))
             if (calls := self._opened(one) if is_single else lasting) is not None:

@@ -5,7 +5,10 @@ from narrows.analyzers.graph.programs import find_programs
 from narrows.analyzers.graph.view import View
 from narrows.reports.watch.screen import NOT_KNOWN, Screen, figure, megabytes
 
-_WAITS = ("running", "cpu", "lock", "futex", "disk", "commit", "memory", "network", "timer")
+_WAITS = (
+    *("running", "cpu", "lock", "futex", "disk", "commit", "memory"),
+    *("network", "timer", "output"),
+)
 _TCP = {
     "accepted/s": "Tcp.PassiveOpens",
     "opened/s": "Tcp.ActiveOpens",

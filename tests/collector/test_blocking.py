@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="the call
 
 PID = 100
 PREAD, SEMOP, FUTEX, GET_EVENTS, SEMTIMEDOP, EPOLL_PWAIT, URING = 17, 65, 202, 208, 220, 281, 426
+READ, WRITE = 0, 1
 PRIVATE_WAIT, FOREVER, NANOSLEEP = 0x80, 2**64 - 1, 230
 
 
@@ -99,6 +100,22 @@ def test_a_runtime_that_polls_a_pipe_waits_for_a_child_and_no_lock(process, bloc
     (process / "fd" / "5").symlink_to("anon_inode:[eventfd]")
     (process / "fd" / "6").symlink_to("pipe:[4711]")
     assert blocking.look(*asleep(process, PID, EPOLL_PWAIT, 4, 0, 128, FOREVER)) == Wait("child")
+
+
+@pytest.mark.parametrize(
+    ("call", "descriptor", "link", "place", "wait"),
+    [
+        (WRITE, 7, "/run/app/log.fifo", "anon_pipe_write", Wait("output", 7)),
+        (WRITE, 1, "pipe:[4711]", "0", Wait("output", 1)),
+        (WRITE, 2, "socket:[4711]", "sock_alloc_send_pskb", Wait("output", 2)),
+        (WRITE, 7, "socket:[4711]", "sk_stream_wait_memory", Wait("network")),
+        (WRITE, 1, "/var/log/app.log", "balance_dirty_pages", Wait("disk")),
+        (READ, 0, "pipe:[4711]", "pipe_read", Wait("child")),
+    ],
+)
+def test_a_write_that_waits_for_its_reader(process, blocking, call, descriptor, link, place, wait):
+    (process / "fd" / str(descriptor)).symlink_to(link)
+    assert blocking.look(*asleep(process, PID, call, descriptor, place=place)) == wait
 
 
 def mutex_owned_by(process, owner):

@@ -242,7 +242,7 @@ def batch_calls(case: Case) -> Fix | None:
     system=None,
 )
 def faster_dependency(case: Case) -> Fix | None:
-    if (hop := case.hop) is None:
+    if (hop := case.hop) is None or hop.looks_up:
         return None
     caller, callee = (case.system.name_of(end) for end in (hop.source, hop.target))
     parts, each = case.system.time_per_operation, hop.latency.get("mean")

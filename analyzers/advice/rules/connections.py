@@ -4,7 +4,7 @@ import math
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.knobs import is_in_effect, own_words
-from narrows.analyzers.advice.messages import without_connections
+from narrows.analyzers.advice.messages import without_connections, without_handshakes
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change
 from narrows.analyzers.graph.flows import tcp_counter
@@ -81,6 +81,8 @@ def keep_alive(case: Case) -> Fix | None:
     relief: Span | None = _WITHOUT_HANDSHAKES
     if hop and case.kind in CPU_KINDS:
         relief = without_connections(case, hop)
+    elif case.kind == "round-trip":
+        relief = without_handshakes(case)
     if relief is None:
         return None
     measured = f"{quantity(opens, 'connections')} were opened each second"

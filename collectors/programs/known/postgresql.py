@@ -15,6 +15,7 @@ _PAGE_BYTES = 8192
 _USAGE = struct.Struct("=qq48xqq")
 # A session's title is its user, its database, its client, and then its state.
 _STATE = re.compile(rb"(?:\[local\]|\(\d+\)) (idle in transaction|idle|COMMIT|END|[A-Z])")
+_AWAITS_STANDBY = re.compile(rb" waiting for [0-9A-F]+/[0-9A-F]+$")  # a place in the log
 _STATES = {
     b"idle": "idle",
     b"idle in transaction": "idle-in-transaction",
@@ -58,7 +59,7 @@ def _reader(process: Process) -> Reader:
         if not (state := _STATE.search(title)):
             return
         word = "lock" if title.endswith(b" waiting") else _STATES.get(state[1], "running")
-        figures.level("db.sessions", 1, word)
+        figures.level("db.sessions", 1, "standby" if _AWAITS_STANDBY.search(title) else word)
         with contextlib.suppress(PermissionError, struct.error):
             if usage:
                 hit, missed, _, spilled = _USAGE.unpack(process.memory(usage.address, _USAGE.size))

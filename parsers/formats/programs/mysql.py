@@ -31,7 +31,8 @@ _NAMES = "|".join((_SIGNS, "Uptime", *_SETTINGS))
 _ROW = re.compile(rf"\n[ \t]*{_BEFORE}({_NAMES}){_BETWEEN}(\d{{1,20}}|ON|OFF)[ \t|]*(?=\n|\Z)")
 _PAGE_BYTES = 16384
 _STATES = {
-    "commit": re.compile(r"(?i)commit|query end|binlog|semi-sync"),
+    "standby": re.compile(r"(?i)semi-sync ack"),
+    "commit": re.compile(r"(?i)commit|query end|binlog"),
     "lock": re.compile(r"(?i)waiting for .*lock|^locked|user lock"),
 }
 

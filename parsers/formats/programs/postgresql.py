@@ -21,7 +21,8 @@ _END = re.compile(r"\s*(\(\d+ \w+\))?\s*")
 _COUNTS = ("count", "cnt", "n", "sessions", "total")
 _WAIT = re.compile(r"\w{0,40}:\w{0,60}")
 _STATES = {
-    "commit": re.compile(r".*:(WALWrite|WALSync|WalSync|WalWrite|SyncRep)(Lock)?$"),
+    "standby": re.compile(r".*:SyncRep(Lock)?$"),
+    "commit": re.compile(r".*:(WALWrite|WALSync|WalSync|WalWrite)(Lock)?$"),
     "lock": re.compile(r"Lock:|:(transactionid|tuple|relation|advisory)$"),
     "latch": re.compile(r"LWLock|BufferPin"),
     "io": re.compile(r"IO:|:(DataFile|Buffile|BufFile)"),
