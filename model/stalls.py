@@ -8,10 +8,12 @@ from narrows.model.table import Window
 # gc: its runtime stopped it. throttle: its cgroup did. cpu: a thread waited for a CPU.
 # run: one thread ran without rest. fork: such a stretch ended in a new process.
 # commit, disk, memory, lock, call: a thread slept on that; `call` is a main thread that slept
-# outside its poll. rival: another process ran while the server waited for a CPU.
+# outside its poll. retry: several other threads slept on timers. start: a new child had not
+# rested yet. rival: another process ran while the server waited for a CPU.
 Sign = Literal[
-    "gc", "throttle", "cpu", "run", "fork", "commit", "disk", "memory", "lock", "call", "rival"
-]
+    "gc", "throttle", "cpu", "run", "fork", "commit", "disk", "memory", "lock", "call", "retry",
+    "start", "rival",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,8 @@ def account_of(hosts: shares.Rated) -> Account | None:
     """The first host is the one where the load was started. None if no latency was measured."""
     system = hosts[0][0].system
     calls, hop, source = _timed_calls([host for host, _ in hosts])
-    figures = _figures(system, calls, hop)
+    each = _calls_of_an_operation(system, calls, hop) if calls and hop else 1.0
+    figures = _figures(system, calls, each)
     if (statistic := _statistic(system, figures)) is None:
         return None
     bound = system.view.run.max_latency
@@ -65,28 +66,34 @@ def account_of(hosts: shares.Rated) -> Account | None:
         _by_length(account, hosts)
         return account
     latency.calls = Turns(calls.starts, calls.seconds, calls.weights)
-    several = hop is not None and (hop.per_operation or 1) > _ONE_CALL_EACH
-    latency.of_single_calls = several and statistic not in system.work.latency
-    rank = RANKS[statistic]
-    rank = rank_of_calls(rank, hop) if hop and not latency.of_single_calls else rank
+    latency.of_single_calls = each > _ONE_CALL_EACH and statistic not in system.work.latency
+    each = 1.0 if latency.of_single_calls else each
+    rank = rank_of_calls(RANKS[statistic], each)
     calls = _with_hidden_calls(system, calls, rank, account)
     tail = Tail(_watched(calls, hosts), rank)
     if bound and latency.value - tail.quick < MOST * (latency.value - bound.seconds):
         _of_every_call(account, hosts)
     else:
-        overhead = _overhead(latency, calls, hop) if hop and not latency.of_single_calls else 0.0
+        overhead = _overhead(latency, calls, each) if hop and not latency.of_single_calls else 0.0
         # A request that is lost on its way is slow only as the load tool sees it.
         if tail.value + overhead < MOST * latency.value:
             _by_length(account, hosts, tail.value + overhead)
         if not account.suspects:
-            _by_time(account, tail, shares.by_time(hosts, tail, hop), overhead)
+            _by_time(account, tail, hosts, overhead)
     return account
 
 
-def _overhead(latency: Latency, calls: Calls, hop: Hop) -> float:
+def _calls_of_an_operation(system: System, calls: Calls, hop: Hop) -> float:
+    """A tool's rate is of its whole run, which a few late replies make longer than the window."""
+    work, each = system.work, hop.per_operation or 1.0
+    operations = (work.rate or 0.0) * (work.seconds or 0.0)
+    return max(min(each, calls.count / operations) if operations else each, 1.0)
+
+
+def _overhead(latency: Latency, calls: Calls, each: float) -> float:
     """An operation's time beyond one call's: its other calls, the network and the load tool."""
     usual = calls.quantile(0.5)
-    return max(latency.figures.get("p50") or usual * (hop.per_operation or 1), usual) - usual
+    return max(latency.figures.get("p50") or usual * each, usual) - usual
 
 
 def _by_length(account: Account, hosts: shares.Rated, least: float = 0.0) -> None:
@@ -105,12 +112,12 @@ def _of_every_call(account: Account, hosts: shares.Rated) -> None:
         account.add(one, one.moments, account.latency.value * (1 - one.share / 2), halved=True)
 
 
-def _by_time(account: Account, tail: Tail, suspects: list[Suspect], overhead: float) -> None:
+def _by_time(account: Account, tail: Tail, hosts: shares.Rated, overhead: float) -> None:
     account.tail, value = tail, account.latency.value
     # The calls show only a part of a tail that is mostly the load tool's own queue.
     seen = min(tail.excess / max(value - tail.quick - overhead, 1e-9) / MOST, 1.0)
-    for one in _largest([one for one in suspects if one.share * seen >= _LEAST_SHARE]):
-        after = forecast.without(tail, one) + overhead + (1 - seen) * value
+    for one in _largest(shares.by_time(hosts, tail), seen):
+        after = forecast.without(tail, one, overhead) + (1 - seen) * value
         one.share *= seen
         marked = one.metric == "stalls"
         account.add(one, tail.telling(one.moments) if marked else tail.episodes_of(one.held), after)
@@ -138,11 +145,10 @@ def _window(system: System) -> Window | None:
     return None if system.whole_run else system.view.window
 
 
-def _figures(system: System, calls: Calls | None, hop: Hop | None) -> dict[str, float]:
+def _figures(system: System, calls: Calls | None, each: float) -> dict[str, float]:
     """The load tool's own, and from the calls those that it left out."""
     stated = system.work.latency
-    several = hop is not None and (hop.per_operation or 1) > _ONE_CALL_EACH
-    if calls is None or (several and stated.keys() - {"mean"}):
+    if calls is None or (each > _ONE_CALL_EACH and stated.keys() - {"mean"}):
         return dict(stated)
     timed = {name: calls.quantile(rank) for name, rank in RANKS.items()}
     return timed | stated if system.whole_run else timed
@@ -214,5 +220,6 @@ def is_far_worse(seconds: float, than: float) -> bool:
     return seconds >= max(FAR_WORSE * than, than + NOTICEABLE_DELAY)
 
 
-def _largest(suspects: list[Suspect]) -> list[Suspect]:
-    return sorted((one for one in suspects if one.share >= _LEAST_SHARE), key=lambda s: -s.share)
+def _largest(suspects: list[Suspect], seen: float = 1.0) -> list[Suspect]:
+    large = (one for one in suspects if one.share * seen >= _LEAST_SHARE)
+    return sorted(large, key=lambda one: -one.share)

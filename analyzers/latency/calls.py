@@ -13,6 +13,7 @@ RANKS = {"p99": 0.99, "p95": 0.95, "p90": 0.9, "p50": 0.5, "mean": None}
 # Calls as quick as this share of them met no trouble. The median may have: a quota can throttle
 # most of a burst.
 _QUICK = 0.1
+_UNQUEUED = 0.02  # even a nearly full server is found idle by this share
 _PARTS_OF_A_STALL = 8
 
 
@@ -44,6 +45,10 @@ class Calls:
     @property
     def quick(self) -> float:
         return self.quantile(_QUICK)
+
+    @property
+    def unqueued(self) -> float:
+        return self.quantile(_UNQUEUED)
 
     @property
     def mean(self) -> float:

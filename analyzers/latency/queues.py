@@ -1,7 +1,6 @@
 """What holds a call while its server runs on: a queue, or a slow callee."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from narrows.model.units import duration, number, percent
 # From about here, random arrivals make the 99th percentile ten times the service time.
 _HIGH_USE = 0.7
 # The usual call costs up to this many times the time of the quickest.
-_USUAL_COST, _QUICKEST = 2, 0.02
+_USUAL_COST = 2
 _AT_ONCE = 0.1  # of an episode
 
 
@@ -45,7 +44,7 @@ def load_in_episodes(system: System, stations: list[Station], tail: Tail) -> flo
     That use includes any long tasks. The quickest calls show what serving one really takes.
     """
     used = own_load(system, stations)
-    serving = tail.calls.count / tail.seconds * _USUAL_COST * tail.calls.quantile(_QUICKEST)
+    serving = tail.calls.count / tail.seconds * _USUAL_COST * tail.calls.unqueued
     return (used if used >= _HIGH_USE else min(used, serving)) * tail.crowding
 
 
@@ -90,21 +89,16 @@ def queue_for_station(host: Host, stations: list[Station], tail: Tail) -> Suspec
     )
 
 
-def slow_callees(host: Host, tail: Tail, first: Hop | None) -> Iterator[Suspect]:
+def slow_callees(host: Host, tail: Tail) -> Iterator[Suspect]:
     """The innermost first, since its callers are slow for its sake."""
     system = host.system
     for hop in reversed(system.hops):
-        turns = turns_of(system.view, hop)
-        if hop is first or hop in system.first_hops or turns is None:
+        turns = None if hop in system.first_hops else turns_of(system.view, hop)
+        if turns is None or not (calls := Calls.of(turns, system.view.window)).count:
             continue
-        calls = Calls.of(turns, system.view.window)
-        if not calls.count:
-            continue
-        own = Tail(calls, rank_of_calls(tail.rank, hop))
-        slow = own.slow
-        moments = Moments(slow.starts, slow.ends, own.delays)
+        own = Tail(calls, rank_of_calls(tail.rank, hop.per_operation))
         suspect, callee = callee_of(host, hop), system.name_of(hop.target)
-        suspect.moments = moments
+        suspect.moments = Moments(own.slow.starts, own.slow.ends, own.delays)
         suspect.figure = (
             f"A quick call to {callee} took {duration(own.quick)}, and the slow ones "
             f"{duration(own.value)}."
@@ -114,7 +108,7 @@ def slow_callees(host: Host, tail: Tail, first: Hop | None) -> Iterator[Suspect]
         if suspect.program and system.view.run.stalls and _are_released_together(own):
             suspect.sign, suspect.subject = "released together", Subject(variant="peer")
             suspect.doubt = f"The lock was not seen, only that {callee} was asleep meanwhile."
-        during = moments.within(tail.slow.starts, tail.slow.ends)
+        during = suspect.moments.within(tail.slow.starts, tail.slow.ends)
         suspect.held = np.minimum(during, tail.delays * own.excess / tail.excess)
         yield suspect
 
@@ -162,9 +156,9 @@ def callee_of(host: Host, hop: Hop) -> Suspect:
     return Suspect("callee", host, program, "hop.calls_within", subject=subject, other=caller)
 
 
-def rank_of_calls(rank: float | None, hop: Hop) -> float | None:
+def rank_of_calls(rank: float | None, per_operation: float | None) -> float | None:
     """An operation of many calls is slow if any one of them is."""
-    return rank and 1 - (1 - rank) / max(hop.per_operation or 1.0, 1.0)
+    return rank and 1 - (1 - rank) / max(per_operation or 1.0, 1.0)
 
 
 def full_pools(host: Host, tail: Tail) -> Iterator[Suspect]:
@@ -191,13 +185,16 @@ def _full_pool(host: Host, tail: Tail, tier: Tier, hop: Hop, metric: str) -> Sus
     if tier.rate * tail.quick * tail.crowding < MOST * taken.most:
         return None
     unread = tier.unread >= MOST * tier.held
-    suspect = Suspect("places", host, tier.program, metric, other=str(taken.most))
     variant = "workers" if unread or hop is tier.busiest else "connections"
-    return replace(
-        suspect,
+    share = min(queued * tail.seconds / float(tail.episodes.seconds.sum()) / MOST, 1)
+    return Suspect(
+        "places",
+        host,
+        tier.program,
+        metric,
+        other=str(taken.most),
         subject=Subject(hop=hop.id, variant=variant),
         figure=f"{tier.name} owed up to {owed.most} replies, but worked on no more than "
         f"{taken.most} at once, for {percent(taken.at_most)} of the time.",
-        held=tail.delays
-        * min(queued * tail.seconds / float(tail.episodes.seconds.sum()) / MOST, 1),
+        held=tail.delays * share,
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from narrows.analyzers.diagnosis import Hop, Station
+from narrows.analyzers.diagnosis import Station
 from narrows.analyzers.graph.hosts import Host
 from narrows.analyzers.latency import losses, queues
 from narrows.analyzers.latency.forecast import CATCHING_UP, LOOK
@@ -21,17 +21,16 @@ from narrows.model.units import duration
 Rated = list[tuple[Host, list[Station]]]
 
 # A thread with nothing to do sleeps in these ways too, and for far longer than any call lasts.
-_MAY_BE_IDLE, _IDLE_TIMES = ("call", "lock"), 3
+_MAY_BE_IDLE, _IDLE_TIMES = ("call", "lock", "retry"), 3
 _BY_LENGTH = "The slow requests were not timed one by one, so only the length fits, not the time."
 
 
-def by_time(hosts: Rated, tail: Tail, first: Hop | None) -> list[Suspect]:
+def by_time(hosts: Rated, tail: Tail) -> list[Suspect]:
     """Each call's excess goes to the suspects in order of precedence."""
-    left, found = tail.delays, []
-    for suspect in _suspects(hosts, tail, first):
+    left, found = tail.delays, list(_suspects(hosts, tail))
+    for suspect in found:
         suspect.held = np.minimum(suspect.held, left)
         left = left - suspect.held
-        found.append(suspect)
     for suspect in found:
         if suspect.metric == "stalls":
             # A stall begins and ends between two looks, and the server then has to catch up.
@@ -92,7 +91,7 @@ def of_every_call(hosts: Rated) -> list[Suspect]:
     return found
 
 
-def _suspects(hosts: Rated, tail: Tail, first: Hop | None) -> Iterator[Suspect]:
+def _suspects(hosts: Rated, tail: Tail) -> Iterator[Suspect]:
     standing = [q for host, own in hosts if (q := queues.queue_for_station(host, own, tail))]
     costly = []
     for suspect, stations in ((one, own) for host, own in hosts for one in stalls_of(host)):
@@ -114,7 +113,7 @@ def _suspects(hosts: Rated, tail: Tail, first: Hop | None) -> Iterator[Suspect]:
     yield from standing
     yield from costly
     for host, _ in reversed(hosts):
-        yield from queues.slow_callees(host, tail, first)
+        yield from queues.slow_callees(host, tail)
     for host, _ in hosts:
         yield from queues.full_pools(host, tail)
 

@@ -17,21 +17,16 @@ from narrows.model.stalls import Stall
 
 # In order of precedence: a stopped program also waits for a CPU, and one that forks also runs.
 _SIGNS = (
-    "gc",
-    "throttle",
-    "fork",
-    "commit",
-    "memory",
-    "disk",
-    "cpu",
-    "run",
-    "call",
-    "lock",
-    "steal",
+    *("gc", "throttle", "fork", "commit", "memory", "disk", "cpu"),
+    *("start", "run", "call", "lock", "retry", "steal"),
 )
+_DOUBTS = {
+    "lock": "A thread that waits for work can look like one that waits for a lock.",
+    "retry": "No lock was seen. Threads that back off from a failing call sleep so too.",
+}
 _EXEC_TIMES = 3  # an exec takes up to this many times as long as its fork
 # A thread that runs or sleeps stops the other calls only if they depend on that one thread.
-OF_ONE_THREAD = ("run", "call")
+OF_ONE_THREAD = ("run", "call", "start", "retry")
 _COMPILER_THREADS = ("C1 Compiler", "C2 Compiler")
 _COLLECTOR_THREADS = ("GC Thread", "VM Thread")
 
@@ -67,9 +62,11 @@ def _marked(host: Host, servers: list[Program]) -> Iterator[Suspect]:
     every = view.run.stalls.marks if view.run.stalls else []
     forks = sorted((mark for mark in every if mark.sign == "fork"), key=lambda one: one.start)
     callees = {pid for hop in view.inventory.hops.values() for pid in hop.callees}
+    masters = {one.parent for key, one in view.inventory.processes.items() if int(key) in callees}
     for mark in every:
         # No call waits for a master's sleep, or for the work of a helper or a compiler.
-        is_aside = (callees and mark.pid not in callees) or _is_on(view, mark, _COMPILER_THREADS)
+        serving = masters if mark.sign == "start" else callees or {mark.pid}
+        is_aside = mark.pid not in serving or _is_on(view, mark, _COMPILER_THREADS)
         counts = mark.sign in _SIGNS and not (is_aside and mark.sign in OF_ONE_THREAD)
         if counts and (program := owners.get(str(mark.pid))):
             sign = "fork" if _ends_a_fork(mark, forks) else _sign_of(view, mark)
@@ -82,12 +79,11 @@ def _marked(host: Host, servers: list[Program]) -> Iterator[Suspect]:
         subject = Subject(threads=threads, cgroup=cgroup, variant=variant)
         moments = Moments.of((mark.start, mark.end, mark.seconds) for mark in marks)
         suspect = Suspect(sign, host, owners[str(longest.pid)], "stalls", moments, subject)
+        suspect.doubt = _DOUBTS.get(sign, "")
         if sign == "run" and ("gc", name) not in groups and _was_collecting(suspect):
             suspect.sign = "gc"
         elif sign == "run" and longest.tid != longest.pid:
             suspect.doubt = "It is not the main thread, so the calls may have waited for its lock."
-        elif sign == "lock":
-            suspect.doubt = "A thread that waits for work can look like one that waits for a lock."
         yield suspect
 
 

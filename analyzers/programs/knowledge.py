@@ -34,6 +34,7 @@ class Lever(Enum):
     SHORTEN_PAUSES = auto()  # stop for less time at each collection
     END_LONG_TASKS = auto()  # keep long tasks off the thread that serves
     AVOID_FORK = auto()  # stop forking a large process
+    KEEP_WORKERS = auto()  # stop replacing worker processes
     SEE_CODE = auto()  # show where its CPU time goes
     SEE_WAITS = auto()  # show what its calls wait for
 

@@ -45,6 +45,7 @@ _GUNICORN: Knobs = {
             "psycogreen does."
         ),
     ],
+    Lever.KEEP_WORKERS: [Knob("Raise or remove Gunicorn's `--max-requests`, or add `--preload`.")],
     Lever.BACKLOG: [Knob("Start Gunicorn with `--backlog {value}`.")],
     Lever.KEEP_CLIENTS: [
         Knob(
@@ -69,6 +70,7 @@ _UWSGI: Knobs = {
         ),
         Knob("Set `processes = {value}` for uWSGI, or give each more `threads`.", "processes"),
     ],
+    Lever.KEEP_WORKERS: [Knob("Raise or remove uWSGI's `max-requests`, or turn `lazy-apps` off.")],
     Lever.BACKLOG: [Knob("Set `listen = {value}` for uWSGI.")],
 }
 _CELERY = [Knob("Start Celery with `--concurrency {value}`.", "--concurrency")]

@@ -29,6 +29,7 @@ KINDS = (
 )
 HOLDUPS = (
     Holdup("lock", "app-lock", "lock", "threads of {program} waited for a lock", usual_fixes=True),
+    Holdup("retry", "app-lock", "polled lock", "threads of {program} slept, as if to retry a lock"),
     Holdup(
         "lock across a call",
         "app-lock",
@@ -41,7 +42,6 @@ HOLDUPS = (
         "app-lock",
         "lock in a callee",
         "{program} held some calls from {other}, and then answered them all at once",
-        stops_all=False,
         usual_fixes=True,
     ),
 )

@@ -45,6 +45,7 @@ HOLDUPS = (
         "blocked event loop",
         "the main thread of {program} slept outside its event loop",
     ),
+    Holdup("start", "pool", "worker's start", "{program} was starting a new worker"),
     Holdup(
         "places", "pool", "queueing for a pool", "they queued for the {other} places of {program}"
     ),

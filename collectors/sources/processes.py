@@ -65,7 +65,7 @@ class Processes(Source):
                 self._stir.since_last_asked(tick)
             self._take_members()
             self._traced_tick, self._trace_at = tick, tick + self._wait
-        elif self._is_due(tick) and self._is_worth_a_search(tick):
+        elif self._is_due(tick, running) and self._is_worth_a_search(tick):
             with self._allowance:
                 born = self._trace(tick, running)
         last_tick, self._last_tick = self._last_tick, tick
@@ -81,10 +81,14 @@ class Processes(Source):
             earlier = dict.fromkeys(born, (0,) * len(fields))
             series.add(tick, read_at, Reading(list(totals), fields, cells, earlier))
 
-    def _is_due(self, tick: float) -> bool:
+    def _is_due(self, tick: float, running: dict[int, int]) -> bool:
         # A short job ends before the first search is due, and this is its only sample.
         load_is_unseen = self.load_pid is not None and not self._traced_load
-        return tick >= self._trace_at or load_is_unseen or bool(self.path.full_pipes)
+        # A worker that has ended has a successor.
+        ended = set(self.watched).difference(running)
+        lost_a_callee = any(one.calls & ended for one in self.path.members.values())
+        has_news = load_is_unseen or lost_a_callee or bool(self.path.full_pipes)
+        return tick >= self._trace_at or has_news
 
     def _is_worth_a_search(self, tick: float) -> bool:
         """An idle host is not searched."""

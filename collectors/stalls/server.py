@@ -22,9 +22,11 @@ _SIGNS = {
     "file-lock": "lock",
     "semaphore": "lock",
     "peer": "lock",
+    "timer": "retry",
 }
-# Any thread may sleep or wait for a child, but a main thread is often the event loop.
+# Any thread may wait for a child, but a main thread is often the event loop.
 _SIGNS_OF_MAIN_THREAD = {**_SIGNS, "timer": "call", "child": "call", "output": "call"}
+_AT_WORK = ("disk", "memory")  # the sleeps of a process that is still loading
 _RUNNING = b"0"
 _MAJOR_FAULTS = 9  # its place in stat, after the name
 
@@ -53,7 +55,8 @@ class Server:
         self._blocking = blocking
         self._threads: dict[int, _Thread] = {}
         self._run_times: dict[int, int] = {}
-        self._children: set[bytes] = set()
+        self._children = self._read_children()
+        self._starting: set[int] = set()  # children that have not rested yet
         self._cpu_time: int | None = None
         self._faults: int | None = None
         self._unsettled = True
@@ -76,8 +79,6 @@ class Server:
         for tid in chosen - self._threads.keys():
             self._threads[tid] = _Thread(self._folder(tid))
         self._run_times, self._unsettled = times, True
-        if not self._threads[self.pid].ran_for:  # or it may be forking just now
-            self._has_new_child()
 
     def look(self, marks: Marks, cpu_time: int) -> float:
         """Gives the longest wait for a CPU that a thread has ended since the last look."""
@@ -96,12 +97,17 @@ class Server:
             except (OSError, ValueError):
                 self._drop(tid)
         marks.ended("cpu", self.pid, longest)
+        self._starting = set(filter(self._is_at_work, self._starting))
+        if self._starting:
+            marks.lasting("start", self.pid, marks.now - marks.last_look)
+            self._unsettled = True
         return longest
 
     def close(self) -> None:
         for tid in list(self._threads):
             self._drop(tid)
         self._host.forget(f"/proc/{self.pid}/stat")
+        self._host.forget(f"{self._folder(self.pid)}/children")
 
     def _look_for_faults(self, marks: Marks, ran: float) -> None:
         """Pages are read back in many short waits, and by threads that may not be watched."""
@@ -121,16 +127,21 @@ class Server:
                 ran, waited = ((int(now[n]) - int(before[n])) / 1e9 for n in (0, 1))
             thread.times = times
             self._find_sleep(tid, thread)
+            if tid == self.pid and self._has_new_child():
+                marks.ended("fork", self.pid, thread.ran_for + ran)
         if ran >= _WITHOUT_REST * interval:
             marks.lasting("run", self.pid, min(ran, interval), tid=tid)
             thread.ran_for += interval
-        elif thread.ran_for:
-            if tid == self.pid and self._has_new_child():
-                marks.ended("fork", self.pid, thread.ran_for + ran)
+        else:
             thread.ran_for = 0.0
-        if thread.sign and (asleep := interval - ran - waited) >= SHORTEST_SECONDS:
-            marks.lasting(thread.sign, self.pid, asleep)
-        self._unsettled |= bool(thread.sign or thread.ran_for)
+        # One thread that sleeps on a timer is a housekeeper.
+        is_lone = thread.sign == "retry" and not any(
+            one.sign == "retry" for one in self._threads.values() if one is not thread
+        )
+        sign = None if is_lone else thread.sign
+        if sign and (asleep := interval - ran - waited) >= SHORTEST_SECONDS:
+            marks.lasting(sign, self.pid, asleep)
+        self._unsettled |= bool(sign or thread.ran_for)
         return waited
 
     def _find_sleep(self, tid: int, thread: _Thread) -> None:
@@ -144,12 +155,22 @@ class Server:
         thread.place = place
 
     def _has_new_child(self) -> bool:
-        before = self._children
+        before, self._children = self._children, self._read_children()
+        self._starting.update(map(int, self._children - before))
+        return not self._children <= before
+
+    def _read_children(self) -> set[bytes]:
         try:
-            self._children = set(self._host.read(f"{self._folder(self.pid)}/children").split())
+            return set(self._host.reread(f"{self._folder(self.pid)}/children").split())
         except OSError:
+            return set()
+
+    def _is_at_work(self, child: int) -> bool:
+        try:
+            wait = self._blocking.look(child, child)
+        except (OSError, ValueError):
             return False
-        return bool(self._children - before)
+        return wait is None or wait.cause in _AT_WORK
 
     def _folder(self, tid: int) -> str:
         return f"/proc/{self.pid}/task/{tid}"

@@ -7,7 +7,7 @@ import narrows
 from narrows.analyzers.latency.moments import Moments
 from narrows.model.errors import UsageError
 from narrows.model.hops import Turns
-from narrows.model.inventory import Cgroup
+from narrows.model.inventory import Cgroup, Process
 from narrows.model.stalls import Rival
 from support.hosts import server
 from support.paced import (
@@ -49,6 +49,7 @@ def with_slow_ones(every, extra):
         ("disk", "disk", "disk-aside"),
         ("memory", "memory-capacity", "more-memory"),
         ("lock", "app-lock", "divide-lock"),
+        ("retry", "app-lock", "find-polled-lock"),
     ],
 )
 def test_a_recurring_stall_is_named_unasked_with_the_percentile_after_its_fix(sign, kind, fix):
@@ -58,6 +59,16 @@ def test_a_recurring_stall_is_named_unasked_with_the_percentile_after_its_fix(si
     assert (first.id, first.gain) == (fix, None)
     assert first.latency[0] <= SERVICE <= first.latency[1] <= 3 * first.latency[0]
     assert result.latency.tail[0].share > 0.75
+
+
+def test_a_new_child_is_blamed_only_if_its_parents_children_serve():
+    run = paced_run(served(STOPS), marks("start", STOPS))
+    assert answer(run) == ("latency", "unknown", "app")
+    master = 900
+    run.inventory.processes[str(master)] = Process("app")
+    run.inventory.processes[str(APP)].parent = master
+    run.stalls.marks = marks("start", STOPS, master)
+    assert narrows.diagnose(run).findings[0].id == "keep-workers"
 
 
 def test_throttling_gets_a_larger_quota_that_can_be_tried():
@@ -138,6 +149,13 @@ def test_the_tier_that_held_the_slow_calls_is_named():
     assert answer(run) == ("latency", "gc", "backend")
 
 
+def test_calls_that_met_only_the_end_of_a_callees_lock_are_not_taken_as_spared():
+    stalled = served(STOPS, service=SERVICE / 10)
+    result = narrows.diagnose(paced_run(stalled, onward=stalled))
+    assert result.tail_cause.sign == "released together"
+    assert result.tail_cause.after[1] < SERVICE
+
+
 def test_bursts_are_named_only_when_asked():
     calls = served(starts=np.repeat(np.arange(0, SECONDS, 0.5), 100))
     run = paced_run(calls, app_cpu=0.2)
@@ -200,6 +218,17 @@ def test_random_arrivals_queue_for_the_one_cpu_that_a_server_may_use():
     run.inventory.threads[str(APP)].affinity = [0]
     result = narrows.diagnose(run)
     assert (result.verdict.objective, result.tail_cause.sign) == ("latency", "high use")
+
+
+@pytest.mark.parametrize("used", [0.8, 0.86, 0.92])
+def test_the_forecast_at_high_use_holds_for_a_second_cpu(used):
+    starts = np.sort(np.random.default_rng(2).uniform(0, SECONDS, RATE * SECONDS))
+    service = used / RATE
+    run = paced_run(served(starts=starts, service=service), app_cpu=used)
+    run.inventory.threads[str(APP)].affinity = [0]
+    shared = [served(starts=starts[turn::2], service=service).seconds for turn in (0, 1)]
+    low, high = narrows.diagnose(run).tail_cause.after
+    assert low <= np.quantile(shared, 0.99) <= high
 
 
 def test_a_tool_that_fell_behind_with_idle_clients_is_warned_of():

@@ -1,5 +1,7 @@
 """Stalls and queues that lengthen the slow requests of a load whose rate is met."""
 
+from functools import partial
+
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.knobs import own_words
 from narrows.analyzers.advice.rule import Fix, rule
@@ -11,11 +13,16 @@ from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES
 from narrows.model.units import quantity
 
 SUBJECT, PLACE = "The tail of latency", 200
-_WATCH = "The 99th percentile, and the causes that `narrows analyze` lists for the tail."
 _APPLICATION = "It is a change to the application."
-_IN_THE_CODE = "It is part of the application."
 _IN_ITS_SETTINGS = "Put it in the application's configuration."
 _LEAST_WEIGHT = {"cpu.shares": 2, "cpu.weight": 1}
+_rule = partial(
+    rule,
+    risk=_APPLICATION,
+    watch="The 99th percentile, and the causes that `narrows analyze` lists for the tail.",
+    lasts="It is part of the application.",
+    system=None,
+)
 
 
 def _fix(case: Case, step: str, lever: Lever | None = None, value: int | None = None) -> Fix | None:
@@ -41,7 +48,7 @@ def _after_other_users_of_the_disk(case: Case, fix: Fix | None) -> Fix | None:
     return fix
 
 
-@rule(
+@_rule(
     "shorter-pauses",
     "Shorten the garbage collector's pauses",
     limits=("gc",),
@@ -49,16 +56,14 @@ def _after_other_users_of_the_disk(case: Case, fix: Fix | None) -> Fix | None:
     trigger="The slow requests came during the collector's pauses.",
     why="Every request that meets a pause waits for the rest of it.",
     risk="A collector that works beside the application takes more CPU time and memory.",
-    watch=_WATCH,
     lasts=_IN_ITS_SETTINGS,
-    system=None,
 )
 def shorter_pauses(case: Case) -> Fix | None:
     step = "Have {program} collect beside its work, or keep less on its heap."
     return _fix(case, step, Lever.SHORTEN_PAUSES)
 
 
-@rule(
+@_rule(
     "demote-rival",
     "Give the competing job a low CPU weight",
     limits=("cpu-contention",),
@@ -66,8 +71,8 @@ def shorter_pauses(case: Case) -> Fix | None:
     trigger="The slow requests came while the server waited for a CPU behind another process.",
     why="With a low weight, the job runs only in the time that the server leaves idle.",
     risk="The job takes longer whenever the CPUs are wanted.",
-    watch=_WATCH,
     lasts="Set CPUWeight=1 or CPUSchedulingPolicy=idle in the job's unit.",
+    system="linux",
 )
 def demote_rival(case: Case) -> Fix | None:
     step = "Run {other} at a low priority, under `chrt --idle 0`, or on CPUs of its own."
@@ -86,17 +91,13 @@ def demote_rival(case: Case) -> Fix | None:
     return fix
 
 
-@rule(
+@_rule(
     "unblock-loop",
     "Take the long task off the event loop",
     limits=("thread", "pool"),
     holdups=("run", "call"),
     trigger="The slow requests came while the one thread that serves them did something else.",
     why="An event loop answers nothing until its present task returns.",
-    risk=_APPLICATION,
-    watch=_WATCH,
-    lasts=_IN_THE_CODE,
-    system=None,
 )
 def unblock_loop(case: Case) -> Fix | None:
     step = (
@@ -108,17 +109,13 @@ def unblock_loop(case: Case) -> Fix | None:
     return _fix(case, step, Lever.END_LONG_TASKS)
 
 
-@rule(
+@_rule(
     "avoid-fork",
     "Stop forking the large process",
     limits=("thread",),
     holdups=("fork",),
     trigger="The slow requests came while the server forked.",
     why="A fork copies the page tables, and stops the caller for longer the more memory it has.",
-    risk=_APPLICATION,
-    watch=_WATCH,
-    lasts=_IN_THE_CODE,
-    system=None,
 )
 def avoid_fork(case: Case) -> Fix | None:
     step = (
@@ -128,7 +125,41 @@ def avoid_fork(case: Case) -> Fix | None:
     return _fix(case, step, Lever.AVOID_FORK)
 
 
-@rule(
+@_rule(
+    "keep-workers",
+    "Replace the workers less often",
+    limits=("pool",),
+    holdups=("start",),
+    trigger="The slow requests came while a new worker process was starting.",
+    why="A new worker loads the application before it answers, and no other took its requests.",
+    risk="A worker that leaks memory grows for longer.",
+    lasts=_IN_ITS_SETTINGS,
+)
+def keep_workers(case: Case) -> Fix | None:
+    step = (
+        "The log of {program} says why its workers end: a limit on requests or memory, a timeout "
+        "or a crash. Remove that, or keep a spare worker, or load the application before the fork."
+    )
+    return _fix(case, step, Lever.KEEP_WORKERS)
+
+
+@_rule(
+    "find-polled-lock",
+    "Find the lock that the threads retry, and hold it for less time",
+    limits=("app-lock",),
+    holdups=("retry",),
+    trigger="The slow requests came while several threads slept on timers, and at no other time.",
+    why="A thread that finds a lock taken may sleep and try again, for as long as it is held.",
+)
+def find_polled_lock(case: Case) -> Fix | None:
+    step = (
+        "During a stall, a thread dump of {program} shows what retries, and `lslocks` who has a "
+        "file locked. Shorten that holder's work. In SQLite, `journal_mode=WAL` lets readers go on."
+    )
+    return _fix(case, step)
+
+
+@_rule(
     "flush-aside",
     "Take the flush off the requests' path",
     limits=("disk",),
@@ -137,18 +168,16 @@ def avoid_fork(case: Case) -> Fix | None:
     why="A flush waits for all that was written since the last one, and so does every request "
     "behind it.",
     risk="A request that is answered before its data is flushed can lose that data in a crash.",
-    watch=_WATCH,
-    lasts=_IN_THE_CODE,
-    system=None,
 )
 def flush_aside(case: Case) -> Fix | None:
     step = (
-        "Have {program} call fsync from a thread of its own, or more often, so that each is small."
+        "Have {program} call fsync from a thread of its own, or more often, so that each is small. "
+        "A write to the same file can still wait for a large flush."
     )
     return _after_other_users_of_the_disk(case, _fix(case, step, Lever.RELAX_COMMITS))
 
 
-@rule(
+@_rule(
     "disk-aside",
     "Keep the requests from waiting for the disk",
     limits=("disk",),
@@ -156,9 +185,6 @@ def flush_aside(case: Case) -> Fix | None:
     trigger="The slow requests came while the server waited for a read or a write.",
     why="A request waits behind whatever else the disk has been given at that moment.",
     risk="A cache takes memory, and a limit slows the other writer.",
-    watch=_WATCH,
-    lasts=_IN_THE_CODE,
-    system=None,
 )
 def disk_aside(case: Case) -> Fix | None:
     step = (
@@ -168,7 +194,7 @@ def disk_aside(case: Case) -> Fix | None:
     return _after_other_users_of_the_disk(case, _fix(case, step))
 
 
-@rule(
+@_rule(
     "find-lost-packets",
     "Find where the packets are lost",
     limits=("loss",),
@@ -179,7 +205,6 @@ def disk_aside(case: Case) -> Fix | None:
     risk="A shorter timeout sends some packets twice.",
     watch="RetransSegs in `nstat`, at both ends.",
     lasts="It depends on what drops them.",
-    system=None,
 )
 def find_lost_packets(case: Case) -> Fix | None:
     step = (
@@ -189,7 +214,7 @@ def find_lost_packets(case: Case) -> Fix | None:
     return _fix(case, step)
 
 
-@rule(
+@_rule(
     "pool-for-bursts",
     "Size the pool for the bursts",
     limits=("pool",),
@@ -197,9 +222,7 @@ def find_lost_packets(case: Case) -> Fix | None:
     trigger="The slow requests came in bursts, and queued for a few workers or connections.",
     why="A pool that suits the mean rate serves a burst in several rounds.",
     risk="Each place takes memory, and the program's callees get more calls at once.",
-    watch=_WATCH,
     lasts=_IN_ITS_SETTINGS,
-    system=None,
 )
 def pool_for_bursts(case: Case) -> Fix | None:
     tier = case.system.tier_of(case.program)
@@ -212,7 +235,7 @@ def pool_for_bursts(case: Case) -> Fix | None:
     return _fix(case, step, lever, owed.most)
 
 
-@rule(
+@_rule(
     "slow-callee",
     "Cure the dependency's slow calls, or stop waiting for them",
     limits=("dependency",),
@@ -221,8 +244,6 @@ def pool_for_bursts(case: Case) -> Fix | None:
     why="A request takes at least as long as its slowest call.",
     risk=f"{_APPLICATION} A second call is safe only if it changes nothing.",
     watch="The callee's 99th percentile, in `narrows watch hops`.",
-    lasts=_IN_THE_CODE,
-    system=None,
 )
 def slow_callee(case: Case) -> Fix | None:
     step = (
