@@ -1,5 +1,6 @@
 """One load run on one host, whatever it was read from."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +18,8 @@ from narrows.model.table import Provenance, Table, Window
 from narrows.model.workload import Load
 
 Part = Literal["cpus", "traffic", "link"]
+
+_UNMEASURED = pd.DataFrame()  # making one takes ten times as long as copying it
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,15 @@ class Run:
         starts, ends = [], []
         for table in self.tables.values():
             if table.basis == "timed" and table.aligned and len(table.values):
-                starts.append(table.ends[0] - np.nan_to_num(table.seconds[0]))
-                ends.append(table.ends[-1])
+                times, first = table.ends, table.seconds[0]
+                starts.append(times[0] - (0.0 if math.isnan(first) else first))
+                ends.append(times[-1])
         return Window(float(min(starts)), float(max(ends))) if ends else None
 
     def frame(self, metric: str) -> pd.DataFrame:
         """A metric's samples: time down, instances across. Empty if it was not measured."""
         table = self.tables.get(metric)
-        return pd.DataFrame() if table is None else table.values
+        return _UNMEASURED.copy(deep=False) if table is None else table.values
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

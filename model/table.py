@@ -73,8 +73,10 @@ class Table:
             covered += weights[part] @ known
         seen = covered > 0
         # Every small operation on an index of Arrow strings costs several times as much.
-        names = pd.Index(np.asarray(self.values.columns)[seen], dtype=object)
-        return pd.Series(total[seen] / covered[seen], index=names, dtype=float, copy=False)
+        names = self.values.columns
+        if names.dtype != object or not seen.all():
+            names = pd.Index(np.asarray(names)[seen], dtype=object)
+        return pd.Series(total[seen] / covered[seen], index=names, copy=False)
 
     def within(self, window: Window | None) -> pd.DataFrame:
         """The rows that lie mostly inside the window."""

@@ -8,7 +8,7 @@ import pandas as pd
 from narrows.analyzers.diagnosis import Work
 from narrows.analyzers.graph import traffic
 from narrows.analyzers.graph.traffic import Traffic, carrying, distinct, packet_rate
-from narrows.analyzers.graph.view import View
+from narrows.analyzers.graph.view import View, largest
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS, MOST
 
@@ -75,8 +75,8 @@ def _from_disks(view: View) -> Work | None:
     moved = view.rates("disk.read_bytes").add(view.rates("disk.write_bytes"), fill_value=0)
     stacked = moved.index.isin(stacked_disks(view, map(str, moved.index)))
     # An array's bytes are its members' bytes again. Its own count only if they are not all listed.
-    members_shown = moved[~stacked].sum() >= MOST * moved[stacked].nlargest(1).sum()
-    moved = moved[~stacked] if members_shown else moved[stacked].nlargest(1)
+    members_shown = moved[~stacked].sum() >= MOST * largest(moved[stacked]).sum()
+    moved = moved[~stacked] if members_shown else largest(moved[stacked])
     names = [str(name) for name in moved[moved >= BACKGROUND_DISK_BYTES].index]
     if not names:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from narrows.analyzers.diagnosis import Standout
 from narrows.analyzers.graph.disk_signs import disk_signs
 from narrows.analyzers.graph.system import System
-from narrows.analyzers.graph.view import View
+from narrows.analyzers.graph.view import View, largest
 from narrows.analyzers.phrases import counted, nic_name
 from narrows.analyzers.thresholds import ETHERNET_SPEEDS, FULL, HALF_A_CPU, LINE_RATE, MOST, ROOMY
 from narrows.model.inventory import UNNAMED_PCI
@@ -199,7 +199,7 @@ def _slow_links(view: View) -> Iterator[Standout]:
 
 def _usual_line_rate(view: View) -> Iterator[Standout]:
     for way in ("rx", "tx"):
-        for key, moved in view.rates(f"nic.{way}_bytes").nlargest(1).items():
+        for key, moved in largest(view.rates(f"nic.{way}_bytes")).items():
             nic = view.nic(str(key))
             for speed in () if nic.speed or nic.virtual else ETHERNET_SPEEDS:
                 if LINE_RATE <= 8 * moved / speed <= 1:

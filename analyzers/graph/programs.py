@@ -34,7 +34,7 @@ def find_programs(view: View) -> list[Program]:
     }
     in_load = [key for key, member in everyone.items() if member.facts.in_load]
     # Over the whole run, so that a program has the same role in every phase.
-    tables = (view.run.frame(f"process.{name}") for name in ("cpu", "children_cpu"))
+    tables = (view.run.frame(f"process.{name}") for name in ("cpu", "children_cpu") if in_load)
     assign_roles(view, everyone, sum(one.filter(in_load).mean().sum() for one in tables))
     lasting = _lasting(view, everyone)
     moved = over_window(view, "process.read_bytes").add(over_window(view, "process.write_bytes"))
@@ -95,7 +95,8 @@ def _seen(view: View, metric: str) -> dict[str, float]:
 
 def over_window(view: View, metric: str) -> "pd.Series[float]":
     """One that was seen in only a small part of the window would overstate with its own mean."""
-    means = view.rates(metric)
+    if (means := view.rates(metric)).empty:
+        return means
     seen = _seen(view, metric)
     return means * np.array([seen[key] if seen[key] < MOST else 1.0 for key in means.index])
 

@@ -20,6 +20,7 @@ from narrows.model.table import Basis, Window
 CPU_STATES = (*WORKING_STATES, "iowait", "steal", "idle")
 _LEAST_WORK_FOR_A_HOME = 0.05  # of a CPU: finding a thread's reads every sample
 _MISCOUNTED_QUEUE = 0.5
+_STATE_NAMES = pd.Index(CPU_STATES, dtype=object)
 _NOTHING = pd.Series(np.empty(0), index=pd.Index([], dtype=object))
 _NO_NUMBERS = pd.Series(np.empty(0), index=pd.Index([], dtype=int))
 
@@ -125,7 +126,8 @@ class View:
         busy = accounting.busy_time(ticked, interrupts, scheduled, self.interrupts_apart)
         scale = np.divide(busy, ticked, out=np.zeros(len(busy)), where=ticked > 0)
         times |= {state: times[state] * scale for state in WORKING_STATES}
-        return pd.DataFrame({**times, "busy": busy}, index=self._ticks.index)
+        names = pd.Index([*times, "busy"], dtype=object)
+        return pd.DataFrame(np.array([*times.values(), busy]).T, self._ticks.index, names)
 
     @cached_property
     def interrupts_apart(self) -> bool:
@@ -147,8 +149,10 @@ class View:
 
     @cached_property
     def _ticks(self) -> pd.DataFrame:
-        states = {state: by_number(self.amounts(f"cpu.{state}")) for state in CPU_STATES}
-        return pd.DataFrame(states, dtype=float).fillna(0.0)
+        states = [self.amounts(f"cpu.{state}").to_dict() for state in CPU_STATES]
+        cpus = sorted({str(key) for own in states for key in own if str(key).isdecimal()}, key=int)
+        shares = np.array([[own.get(cpu, 0.0) for cpu in cpus] for own in states], float)
+        return pd.DataFrame(shares.T, pd.Index(map(int, cpus), dtype=int), _STATE_NAMES, copy=False)
 
     @cached_property
     def _ticks_or_mean(self) -> pd.DataFrame:
@@ -264,6 +268,11 @@ def added(parts: "Iterable[pd.Series[float]]") -> "pd.Series[float]":
             sums[key] += value
     names = sorted(sums)
     return pd.Series([sums[name] for name in names], pd.Index(names, dtype=object), dtype=float)
+
+
+def largest(values: "pd.Series[float]") -> "pd.Series[float]":
+    """As `nlargest(1)`, which takes ten times as long."""
+    return values.iloc[[int(values.argmax())]] if len(values) else values
 
 
 def by_number(values: "pd.Series[float]") -> "pd.Series[float]":

@@ -8,7 +8,7 @@ from narrows.analyzers.evidence import Evidence
 from narrows.analyzers.graph.profile import describe_hot_code, limiting_programs
 from narrows.analyzers.graph.programs import thread_times
 from narrows.analyzers.graph.system import System
-from narrows.analyzers.graph.view import View
+from narrows.analyzers.graph.view import View, largest
 from narrows.analyzers.phrases import capitalized, listed, nic_name
 from narrows.analyzers.thresholds import BRISK_CPI, DROPS_SUSPECT, FULL, HALF_A_CPU
 from narrows.model.metrics import ALL, METRICS
@@ -156,7 +156,7 @@ def _memory(view: View) -> Iterator[str]:
         of = f" of {size(total)}" if total else ""
         swap = f", and {size(swapped)} of swap was in use" if swapped else ""
         yield f"{size(available)}{of} of memory was available{swap}."
-    for key, used in view.peaks("cgroup.memory").nlargest(1).items():
+    for key, used in largest(view.peaks("cgroup.memory")).items():
         group = view.inventory.cgroups.get(str(key))
         limit = (
             f" of the {size(group.memory_limit)} that it may"
@@ -171,14 +171,14 @@ def _sockets(view: View) -> Iterator[str]:
     if parts := [f"{count:,.0f} {state}" for state, count in counts[counts > 0].items()]:
         yield f"Sockets: {listed(parts)}."
     waiting, most = view.peaks("listener.queue"), view.any_basis("listener.backlog")
-    for key, count in waiting.nlargest(1).items():
+    for key, count in largest(waiting).items():
         if key in most:
             yield f"The longest listen queue, at {key}, held {count:,.0f} of {most[str(key)]:,.0f}."
 
 
 def _receiving(view: View) -> Iterator[str]:
     packets, counters = view.rates("nic.rx_packets"), view.rates("nic.counter")
-    for nic, count in packets[packets > 0].nlargest(1).items():
+    for nic, count in largest(packets[packets > 0]).items():
         # mlx5 keeps pages for its rings in a cache, and must allocate one when that has none free.
         missed = sum(counters.get(f"{nic}/rx_cache_{why}", 0.0) for why in ("busy", "empty"))
         if missed >= _LEAST_WORTH_SAYING * count:
@@ -191,7 +191,7 @@ def _few_drops(view: View) -> Iterator[str]:
     packets = view.any_basis("nic.rx_packets")
     kinds = (f"nic.rx_{name}" for name in ("drops", "missed", "ring_drops", "buffer_drops"))
     alike = [name for name in kinds if view.basis(name) == view.basis("nic.rx_packets")]
-    for nic, count in packets[packets > 0].nlargest(1).items():
+    for nic, count in largest(packets[packets > 0]).items():
         share = max((view.any_basis(name).get(nic, 0.0) for name in alike), default=0.0) / count
         if 0 < share < DROPS_SUSPECT:
             said = f"{nic_name(str(nic), 'The')} discarded {number(100 * share)}% of its packets"

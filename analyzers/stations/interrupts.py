@@ -1,5 +1,6 @@
 """irq-cpu and ring-imbalance: interrupt work fills a few CPUs while others have room."""
 
+from narrows.analyzers.graph.view import largest
 from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Basis, Evidence, Lines, doubt
 from narrows.analyzers.graph.cpus import busy_history
@@ -63,7 +64,7 @@ def examine(system: System, survey: Survey) -> None:
     # A NAPI thread that moves between CPUs is full without filling any of them.
     occupied = system.occupied.reindex(work.index).fillna(work).clip(lower=work)
     hot = [int(cpu) for cpu in work.index[occupied >= FULL] if _owns_cpu(system, cpu, work[cpu])]
-    shown = hot or [int(work.nlargest(1).index[0])]
+    shown = hot or [int(largest(work).index[0])]
     nics = _nics_on(system, shown)
     station = survey.add(
         "cpus",

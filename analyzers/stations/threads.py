@@ -1,5 +1,6 @@
 """thread: one or a few threads each fill a CPU while others have room."""
 
+from narrows.analyzers.graph.view import largest
 from narrows.analyzers.diagnosis import Program, Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines, doubt, objection
 from narrows.analyzers.graph.cpus import busy_history
@@ -226,7 +227,7 @@ def _from_cpus(system: System, survey: Survey) -> None:
     if own.empty:
         return
     full = [cpu for cpu in system.full_cpus if cpu in own.index]
-    shown = full or [int(own.nlargest(1).index[0])]
+    shown = full or [int(largest(own).index[0])]
     rest = system.occupied.drop(shown)
     if rest.empty or system.occupied.mean() >= FULL or system.no_cpu_has_room:
         return

@@ -13,6 +13,7 @@ from narrows.analyzers.graph.clocks import slow_clock
 from narrows.analyzers.graph.experiments import gains_nothing_from_cpus
 from narrows.analyzers.graph.profile import place_of
 from narrows.analyzers.graph.stalls import stall_evidence
+from narrows.analyzers.graph.view import largest
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.solve.headroom import UNKNOWN, Span
 from narrows.analyzers.thresholds import HIGH_CPI, MOST
@@ -173,7 +174,7 @@ def slow_twin(case: Case) -> Fix | None:
     latency = view.rates("disk.latency")
     latency = latency.drop(stacked_disks(view, map(str, latency.index)))
     requests = view.rates("disk.reads").add(view.rates("disk.writes"), fill_value=0)
-    for name in map(str, latency.nlargest(1).index):
+    for name in map(str, largest(latency).index):
         own = requests.get(name, 0.0)
         twins = latency[(requests.reindex(latency.index) - own).abs() < _SAME_REQUESTS * own]
         busy = (view.amount("disk.busy", name) or 0.0) >= MOST
