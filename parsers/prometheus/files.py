@@ -9,6 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -26,14 +28,14 @@ from narrows.parsers.prometheus.selection import MILLISECONDS_FROM, Selection, s
 from narrows.parsers.prometheus.series import Floats, Labels, Series, ordered
 from narrows.parsers.prometheus.stretch import run_of
 from narrows.parsers.prometheus.work import GIVEN
-from narrows.parsers.text.cells import Places, turns
+from narrows.parsers.text.cells import Places, changes, turns
 from narrows.parsers.text.clock import timestamp
 from narrows.parsers.text.stamps import seconds_of
 
-_BLOCK = 2**21  # characters
+_BLOCK = 2**19  # bytes
 _NAME = re.compile(r'[A-Za-z_:][\w:]*(?=\{|$)|\{(?:.*[ ,])?__name__="([\w:]+)"')
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_EXEMPLAR = re.compile(r" (?<=\d )# \{.*\} \S+( \S+)?$", re.MULTILINE)
+_EXEMPLAR = re.compile(rb" (?<=\d )# \{.*\} \S+( \S+)?$", re.MULTILINE)
 _DATE_LINE = r"^(\d|[A-Z][a-z][a-z],? )"
 _DATE, _UNUSED = "date", -1
 
@@ -128,15 +130,16 @@ class ExpositionFiles:
         if not (is_read(name) or is_work or name in (SCRAPE_TIME, PROCESS_START)):
             return None
         try:
-            labels = parse_labels(text[text.index("{") + 1 : -1]) if "{" in text else {}
+            return name, _labels(text[text.index("{") + 1 : -1]) if "{" in text else {}
         except ValueError:
             self._damaged += 1
             return None
-        return name, {key: value for key, value in labels.items() if value and key != "__name__"}
 
     def _store(self, keys: Places, values: Floats, times: Floats, target: str | None) -> None:
-        for key, rows in pd.Series(keys).groupby(keys).indices.items():
-            self._pieces[int(str(key)), target].append((times[rows], values[rows]))
+        order = np.argsort(keys.astype(np.min_scalar_type(len(self._keys))), kind="stable")
+        keys, times, values = keys[order], times[order], values[order]
+        for start, end in pairwise([*np.flatnonzero(changes(keys)).tolist(), len(keys)]):
+            self._pieces[int(keys[start]), target].append((times[start:end], values[start:end]))
 
     def _place_scrapes(self, subject: str, elapsed: float | None) -> bool:
         """Give each scrape its target and its time. False where only --elapsed gave the time."""
@@ -164,9 +167,7 @@ class ExpositionFiles:
 
     def _targets(self, unames: "pd.Series[float]", starts: "pd.Series[float]") -> list[str]:
         """Another exporter is on the host of the node_exporter whose scrapes lie beside its own."""
-        hosts = [
-            None if np.isnan(key) else self._keys[int(key)][1].get("nodename") for key in unames
-        ]
+        hosts = [self._keys[key][1].get("nodename") for key in unames.fillna(0).astype(int)]
         beside = {folder: host for folder, host in zip(self._folders, hosts, strict=True) if host}
         return [
             f"{host}:0" if host else f"{beside.get(folder, folder)}:{start}"
@@ -188,16 +189,22 @@ class ExpositionFiles:
                 yield series
 
 
+@lru_cache(maxsize=256)
+def _labels(text: str) -> Labels:
+    """A target's series have few different sets."""
+    return {key: value for key, value in parse_labels(text).items() if value and key != "__name__"}
+
+
 def _blocks(name: str, file: IO[bytes], head: bytes) -> Iterator[bytes]:
     """Whole lines, as UTF-8. A last one with no end may be cut short."""
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace")
-    while block := text.read(_BLOCK) + (rest := text.readline(limits.LINE_BYTES)):
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        file = io.BytesIO(file.read().decode("utf-16", "replace").encode())
+    while block := file.read(_BLOCK) + (rest := file.readline(limits.LINE_BYTES)):
         if len(rest) == limits.LINE_BYTES:
             raise limits.too_large(name, "one of its lines", limits.LINE_BYTES)
-        block = _EXEMPLAR.sub("", block) if "#" in block and "# {" in block else block
-        yield block.encode()
-    text.detach()
+        block = block if block.isascii() else block.decode("utf-8-sig", "replace").encode()
+        exemplars = b"#" in block and b"# {" in block
+        yield _EXEMPLAR.sub(b"", block.replace(b"\r", b"")) if exemplars else block
 
 
 def _cut(block: bytes) -> tuple[Places, Places, Places, Places]:
