@@ -297,7 +297,7 @@ def _note_uncounted(what: str, run: Run) -> None:
 def _read_asked(launch: Launch, run: Run) -> None:
     """The user's own events, for each socket."""
     sheet = Sheet(Document("perf stat", text_of(launch.records)))
-    grid = perf_stat_csv.rows_of(sheet)[0].grid
+    grid = perf_stat_csv.rows_of(sheet)
     grid = grid.where(whole_intervals(grid.figures("time")))
     intervals = sheet.begin_at_times(grid.figures("time"))
     seconds = _lengths(sheet.ends, launch)

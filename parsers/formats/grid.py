@@ -8,9 +8,10 @@ for grid in read_grids(document, reading, cells, heading):
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.model.metrics import ALL, METRICS
 from narrows.parsers.files import limits
@@ -41,6 +42,7 @@ ANY_MORE = "..."  # as a heading's last column: its rows may be of any length
 _AS_THEY_STAND = ("ram.available", "ram.swap_used", "cpu.blocked", "partition.cpus")
 # A larger table that is mostly of unlisted instances is held in half the memory.
 _MOST_WIDE_CELLS = 2**18
+_BY_ROW = {"lines", "skips", "headings", "stamps", "sample_of", "example_of"}
 
 
 class Instances(NamedTuple):
@@ -50,8 +52,9 @@ class Instances(NamedTuple):
     def renamed(self, rename: Callable[[str], str]) -> "Instances":
         found: dict[str, int] = {}
         numbers = [found.setdefault(rename(name), len(found)) for name in self.names]
-        same = len(found) == len(self.names)
-        return Instances(list(found), self.of_row if same else np.array(numbers)[self.of_row])
+        if len(found) == len(self.names):
+            return Instances(list(found), self.of_row)
+        return Instances(list(found), np.array(numbers, np.int32)[self.of_row])
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return np.array([bool(test(name)) for name in self.names], bool)[self.of_row]
@@ -101,18 +104,22 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def where(self, wanted: Mask) -> "Grid":
-        if wanted.all():
-            return self
+    def where(self, wanted: Mask) -> Self:
+        return self if wanted.all() else self.at(flagged(wanted))
+
+    def at(self, rows: Places) -> Self:
         found = copy.copy(self)
-        for name in vars(self).keys() & {"lines", "skips", "headings", "stamps", "sample_of"}:
-            setattr(found, name, getattr(self, name)[wanted])
+        for name in vars(self).keys() & _BY_ROW:
+            own = getattr(self, name)
+            setattr(
+                found, name, own[rows] if any(own.strides) else np.broadcast_to(own[:1], len(rows))
+            )
         return found
 
     def codes(self, column: str) -> Places:
         """Equal for equal cells, but for long figures, and 0 where a row has none."""
         if column not in self.columns:
-            return np.zeros(len(self), int)
+            return np.zeros(len(self), np.int32)
         return self.cells.at(self.lines, self.skips + self.columns.index(column))
 
     def figures(
@@ -127,6 +134,8 @@ class Grid:
 
     def signed(self, column: str) -> Figures:
         """Negative figures too, and with suffixes that are powers of 1000."""
+        if column not in self.columns:
+            return np.broadcast_to(np.nan, len(self))
         return self.cells.figures(self.codes(column), base=1000)
 
     def total(self, *columns: str) -> Figures:
@@ -145,18 +154,23 @@ class Grid:
     def instances(self, *columns: str) -> Instances:
         """Several columns are joined with a slash."""
         of_row, firsts = self.keys(*columns)
-        cells = (self.cells.words(self.codes(column)[firsts]) for column in columns)
+        cells = (self.words(column, firsts) for column in columns)
         return Instances(list(map("/".join, zip(*cells, strict=True))), of_row)
+
+    def words(self, column: str, rows: Places) -> list[str]:
+        return self.cells.words(self.at(rows).codes(column))
 
     def rest(self, column: str, rows: Places) -> list[str]:
         """The words from a column to the end of the line, for some rows."""
-        first = np.minimum(self.skips + self.columns.index(column), self.cells.counts[self.lines])
-        found: list[str] = self.cells.text(self.lines[rows], first[rows]).to_pylist()
+        lines = self.lines[rows]
+        first = np.minimum(self.skips[rows] + self.columns.index(column), self.cells.counts[lines])
+        found: list[str] = self.cells.text(lines, first).to_pylist()
         return found
 
     def times(self, column: str, read: Callable[[str], float | None] = moment) -> Figures:
-        first, one = self.skips + self.columns.index(column), np.ones(len(self), int)
-        return stamps.stamps_in(self.cells, self.lines, first, one, read)
+        new = changes(codes := self.codes(column))
+        seconds = stamps.seconds_of(self.cells.spellings.take(codes[new]), read)
+        return np.asarray(seconds[new.cumsum() - 1])
 
     def starts(self, keys: Sequence[str] = (), also: Mask | bool = False) -> Mask:
         """A sample begins at a new time, and where a key comes round again. No key: at each row."""
@@ -172,7 +186,7 @@ class Grid:
         since_boot: Mask | bool = False,
     ) -> None:
         """`sample_of` is by row, and the others are by sample. A sample may have no rows."""
-        self.sample_of, self.ends = sample_of, ends
+        self.sample_of, self.ends = sample_of.astype(np.int32, copy=False), ends
         self.seconds = np.full(len(ends), seconds, float)
         self.since_boot = np.full(len(ends), since_boot)
 
@@ -229,7 +243,7 @@ class Grid:
             raise limits.too_many(self.document.name, "values of one metric", limits.CELLS)
         sparse = size > max(_MOST_WIDE_CELLS, 2 * len(self))
         table = np.full((count, len(names)), unlisted, np.float32 if sparse else float)
-        places = self.sample_of * np.int64(len(names)) + of_row
+        places = self.sample_of * len(names) + of_row  # no larger than limits.CELLS
         if not np.isnan(unlisted):
             above = np.maximum(self.lines.searchsorted(self.torn) - 1, 0)
             table[-1] = table[self.sample_of[above]] = np.nan
@@ -295,6 +309,11 @@ def labelled_grid(
     return Grid(document, reading, cells, tuple(columns), lines, skips, headings, times)
 
 
+def _compact(values: NDArray[Any]) -> NDArray[Any]:
+    """One value that stands for all rows takes no memory."""
+    return values if changes(values)[1:].any() else np.broadcast_to(values[0], len(values))
+
+
 def read_grids(
     document: Document,
     reading: Reading,
@@ -308,7 +327,7 @@ def read_grids(
     Rows that do not fit their heading are reported. `lead` counts the cells before the first
     column, and is negative for a line that is no part of any table.
     """
-    leads = cells.each(lead)
+    leads, figures = np.array(list(map(lead, cells.examples)), np.int32), cells.figure_counts
     tables, table_of = cells.sorted_by(
         lambda words: (
             None
@@ -318,39 +337,39 @@ def read_grids(
             else tuple(columns)
         )
     )
-    headings = np.flatnonzero(table_of >= 0)
+    headings = flagged(table_of >= 0)
     stamp_lines, times = stamps.stamp_lines(cells, read_time)
-    candidates = (table_of < 0) & (cells.figure_counts > 0) & (leads >= 0)
+    candidates = (table_of < 0) & ((figures > 0) & (leads >= 0))[cells.shapes]
     candidates[stamp_lines] = False
     lines = flagged(candidates)
-    above = latest(headings, headings, lines, -1).astype(np.int32)
-    under = np.where(above < 0, -1, table_of[above])
+    above = headings.searchsorted(lines).astype(np.int32) - 1
+    under = np.append(table_of[headings], np.int32(-1))[above]
+    # Whether a row fits its heading is decided by shape.
+    counts, first = cells.counts[cells.firsts], cells.figures(cells.at(cells.firsts, 0))
+    trailing = np.array(list(map(stamps.trailing_cells, cells.examples)), np.int32)
     grids = []
     for number, columns in enumerate(tables):
         if not columns:
             continue
         if ragged := columns[-1] == ANY_MORE:
             columns = columns[:-1]
-        own, heads = lines[under == number], above[under == number]
-        skips, figures = leads[own], cells.figure_counts[own]
-        extra = cells.counts[own] - skips - len(columns)
-        tails = np.zeros_like(extra)
-        if extra.any() and not ragged:
-            tails = np.where(extra > 0, cells.each(stamps.trailing_cells)[own], 0)
-            first = cells.figures(cells.at(own, 0))
-            skips = skips + ((extra == 1) & (skips + tails == 0) & (first >= 1e9) & (first < 2e9))
-            extra = cells.counts[own] - skips - tails - len(columns)
-        fits = ((extra == 0) | ragged) & (ragged | (figures >= len(columns) // 4))
-        torn = own[~fits & (figures > 1) & (2 * figures >= cells.counts[own] - skips)]
-        left_out(reading, cells, torn)
-        if not fits.any():
+        extra = (counts - leads - len(columns)) * (not ragged)
+        tails = trailing * (extra > 0)
+        skips = leads + ((extra == 1) & (leads + tails == 0) & (first >= 1e9) & (first < 2e9))
+        fits = ragged | (counts == skips + len(columns) + tails) & (figures >= len(columns) // 4)
+        damaged = ~fits & (figures > 1) & (2 * figures >= counts - skips)
+        rows = flagged(under == number)
+        shapes = cells.shapes[lines[rows]]
+        left_out(reading, cells, torn := lines[rows[damaged[shapes]]])
+        rows, shapes = rows[fitting := fits[shapes]], shapes[fitting]
+        if not len(own := lines[rows]):
             continue
-        own, heads, skips, tails = own[fits], heads[fits], skips[fits], tails[fits]
         at = latest(stamp_lines, times, own)
-        if (stamped := skips + tails > 0).any():
-            start = np.where(tails > 0, skips + len(columns), 0)[stamped]
-            count = np.where(tails > 0, tails, skips)[stamped]
+        if (stamped := (skips + tails > 0)[shapes]).any():
+            start = np.where(tails > 0, skips + len(columns), 0)[shapes[stamped]]
+            count = np.where(tails > 0, tails, skips)[shapes[stamped]]
             at[stamped] = stamps.stamps_in(cells, own[stamped], start, count, read_time)
-        every = headings[table_of[headings] == number]
-        grids.append(Grid(document, reading, cells, columns, own, skips, heads, at, torn, every))
+        heads, every = headings[above[rows]], headings[table_of[headings] == number]
+        by_row = _compact(skips[shapes]), _compact(heads), _compact(at)
+        grids.append(Grid(document, reading, cells, columns, own, *by_row, torn, every))
     return grids

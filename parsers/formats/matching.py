@@ -15,19 +15,48 @@ import pyarrow as pa
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, Instances, labelled_grid
 from narrows.parsers.formats.reading import Reading
-from narrows.parsers.text.cells import Cells, Figures, Mask, Places, latest, spread
+from narrows.parsers.text.cells import (
+    Cells,
+    Figures,
+    Mask,
+    Places,
+    flagged,
+    latest,
+    numbered,
+    spread,
+)
 
 
-@dataclass
-class Matched:
-    grid: Grid
-    lines: Places  # of the cells that were searched, for each row
+@dataclass(kw_only=True)
+class Matched(Grid):
     examples: list[re.Match[str]]
     example_of: Places
+    # By example and column: the first cell and how many. With none, a code in place of the first.
+    spans: Places
 
-    def where(self, wanted: Mask) -> "Matched":
-        grid = self.grid.where(wanted)
-        return Matched(grid, self.lines[wanted], self.examples, self.example_of[wanted])
+    def codes(self, column: str) -> Places:
+        if column not in self.columns:
+            return super().codes(column)
+        first, count = self.spans[:, self.columns.index(column)].T
+        codes: Places = first.take(self.example_of)
+        if not count.any():
+            return codes
+        first, count = codes, count.take(self.example_of)
+        codes = np.where(count == 0, first, self.cells.at(self.lines, first).astype(np.int32))
+        if len(long := np.flatnonzero(count > 1)):
+            joint = self.cells.delimiter or " "
+            texts = self.cells.text(self.lines[long], first[long], count[long], joint)
+            codes[long] = self.cells.coded(texts)
+        return codes
+
+    def keys(self, *columns: str) -> tuple[Places, Places]:
+        """Words are the same in all rows of an example, so one row of each is enough for them."""
+        places = [self.columns.index(column) for column in columns if column in self.columns]
+        if self.spans[:, places, 1].any():
+            return super().keys(*columns)
+        of_row, firsts = numbered(self.example_of)
+        numbers, kept = Grid.keys(self.at(firsts), *columns)
+        return numbers[of_row], firsts[kept]
 
     def passes(self, test: Callable[[re.Match[str]], object]) -> Mask:
         """By row, for a test that does not depend on its figures."""
@@ -39,7 +68,7 @@ class Matched:
 
     def above(self, lines: Places, column: str, none: str = "") -> Instances:
         """For each of some lines, a cell of the last match at or above it."""
-        names, of_row = self.grid.instances(column)
+        names, of_row = self.instances(column)
         return Instances([*names, none], latest(self.lines, of_row, lines, len(names)))
 
     def described(self, describe: Callable[[re.Match[str]], str]) -> Instances:
@@ -61,44 +90,40 @@ def matched_grid(
     columns, find = list(pattern.groupindex), find or pattern.finditer
     joint = "\t" if cells.delimiter else " "
     examples, shapes, spans = [], [], []
-    fixed: dict[str, int] = {"": 0}  # each text that is the same in all lines of a shape
+    parts: dict[int, str] = {}  # by span: texts that are no whole cell, and hold no figure
     for shape, words in enumerate(cells.examples):
         if not (found := list(filter(None, find(joint.join(words))))):
             continue
         starts = list(accumulate((len(word) + 1 for word in words), initial=0))
         at = cells.starts[cells.firsts[shape]]
-        varies = (cells.kinds[cells.codes[at : at + len(words)]] < 2).tolist()
+        codes = cells.codes[at : at + len(words)]
+        varies = (cells.kinds[codes] < 2).tolist()
         for match in found:
             examples.append(match)
             shapes.append(shape)
             for start, end in map(match.span, columns):
                 low, high = bisect_right(starts, start) - 1, bisect_right(starts, end - 1)
-                is_cell = end > start and (start, end + 1) == (starts[low], starts[low + 1])
-                if is_cell or (end > start and any(varies[low:high])):
+                if end <= start:
+                    spans.append((0, 0))
+                elif any(varies[low:high]):
                     spans.append((low, high - low))
                 else:
-                    text = match.string[start:end].replace(joint, cells.delimiter or " ")
-                    spans.append((fixed.setdefault(text, len(fixed)), 0))
+                    if (start, end + 1) != (starts[low], starts[low + 1]):
+                        text = match.string[start:end]
+                        parts[len(spans)] = text.replace(joint, cells.delimiter or " ")
+                    spans.append((codes[low], 0))
+    table = np.array(spans, np.int32).reshape(-1, 2)
+    if parts:
+        table[list(parts), 0] = cells.coded(pa.array(list(parts.values())))
     matches = np.bincount(np.array(shapes, int), minlength=len(cells.examples)).astype(np.int32)
-    counts = matches[cells.shapes]
-    lines = np.arange(len(cells), dtype=np.int32).repeat(counts)
-    example_of = spread((matches.cumsum(dtype=np.int32) - matches)[cells.shapes], counts)
-    table = np.array(spans, np.int32).reshape(len(examples), len(columns), 2)
-    codes = np.zeros((len(lines), len(columns)), np.int32)
-    more = [pa.array(list(fixed))]
-    for column in range(len(columns)):
-        if not table[:, column].any():
-            continue
-        first, count = (table[:, column, part][example_of] for part in (0, 1))
-        constant = np.where(first > 0, first + len(cells.spellings), 0)
-        codes[:, column] = np.where(count == 0, constant, cells.at(lines, first))
-        if len(long := np.flatnonzero(count > 1)):
-            texts = cells.text(lines[long], first[long], count[long], cells.delimiter or " ")
-            joined = texts.dictionary_encode()
-            codes[long, column] = joined.indices.to_numpy() + sum(
-                map(len, [cells.spellings, *more])
-            )
-            more.append(joined.dictionary)
-    own = cells.rearranged(codes, pa.concat_arrays(more) if sum(map(len, more)) > 1 else None)
-    grid = labelled_grid(document, reading, own, columns, np.arange(len(lines), dtype=np.int32))
-    return Matched(grid, lines, examples, example_of)
+    lines = flagged((matches > 0)[cells.shapes])
+    own = cells.shapes[lines]
+    example_of = (matches.cumsum(dtype=np.int32) - matches)[own]
+    if matches.max(initial=0) > 1:
+        lines, example_of = lines.repeat(matches[own]), spread(example_of, matches[own])
+    return Matched(
+        **vars(labelled_grid(document, reading, cells, columns, lines)),
+        examples=examples,
+        example_of=example_of,
+        spans=table.reshape(len(examples), len(columns), 2),
+    )

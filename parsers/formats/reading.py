@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from narrows.model.errors import InputError
 from narrows.model.inventory import Inventory
 from narrows.model.metrics import METRICS
 from narrows.model.profile import Profile
@@ -16,10 +17,7 @@ from narrows.model.run import NotMeasured
 from narrows.model.table import Basis
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
-from narrows.parsers.text.cells import (
-    Figures,
-    Mask,
-)
+from narrows.parsers.text.cells import Figures, Mask
 
 # wall:        Unix time; a stamp with no zone is read as UTC.
 # time-of-day: seconds from the first sample's midnight, growing past 86400.
@@ -62,9 +60,9 @@ class Samples:
 
     def keep(self, wanted: ArrayLike) -> None:
         """Drop the other instances."""
-        wanted = np.asarray(wanted, bool)
-        self.instances = list(compress(self.instances, wanted))
-        self.values = self.values[:, wanted]
+        if not (wanted := np.asarray(wanted, bool)).all():
+            self.instances = list(compress(self.instances, wanted))
+            self.values = self.values[:, wanted]
 
 
 @dataclass
@@ -109,12 +107,11 @@ class Reading:
 
     def add(self, samples: Samples) -> None:
         """Add many intervals, without the instances and the times that have no value."""
-        known = ~np.isnan(samples.values)
-        if not (instances := known.any(axis=0)).all():
-            samples.keep(instances)
-        if not (rows := known.any(axis=1) | np.isnan(samples.ends)).all():
-            samples.values, samples.ends = samples.values[rows], samples.ends[rows]
-            samples.seconds = samples.seconds[rows]
+        if not (known := ~np.isnan(samples.values)).all() or not known.size:
+            samples.keep(known.any(axis=0))
+            if not (rows := known.any(axis=1) | np.isnan(samples.ends)).all():
+                samples.values, samples.ends = samples.values[rows], samples.ends[rows]
+                samples.seconds = samples.seconds[rows]
         if samples.instances:
             self.samples.append(samples)
 
@@ -137,12 +134,40 @@ class Format:
     passed_over: str = ""  # a pattern for the start of rows that `parse` may leave out on purpose
 
 
+def system_format(
+    system: Literal["Linux", "Solaris", "AIX"],
+    name: str,
+    command: str,
+    recognises: Callable[[Document], bool],
+    parse: Callable[[Document], Reading],
+    unfolds: bool = False,
+    passed_over: str = "",
+) -> Format:
+    """For a tool that shows which system it ran on."""
+
+    def parse_and_mark(document: Document) -> Reading:
+        reading = parse(document)
+        figures = reading.snapshots or reading.samples or reading.profile
+        if not (figures or reading.warnings or reading.inventory != Inventory()):
+            cause = f"it looks like {name} output, but has nothing to use"
+            raise InputError(document.name, cause, f"Send the whole output of `{command}`.")
+        reading.inventory.os = cast('Literal["linux", "solaris", "aix"]', system.lower())
+        return reading
+
+    return Format(name, system, command, recognises, parse_and_mark, unfolds, passed_over)
+
+
 def showing(
-    pattern: str | re.Pattern[str], words: str = "", within: int | None = None
+    pattern: str | re.Pattern[str], *words: str, within: int | None = None
 ) -> Callable[[Document], bool]:
     """Recognises a text that holds the pattern in its first characters.
 
-    `words` must be there too. Looking for them first is many times quicker.
+    One of any `words` must be there too. Looking for them first is many times quicker.
     """
     sign = re.compile(pattern)
-    return lambda one: words in (head := one.text[:within]) and bool(sign.search(head))
+
+    def recognises(document: Document) -> bool:
+        head = document.text[:within]
+        return any(word in head for word in words or [""]) and bool(sign.search(head))
+
+    return recognises

@@ -24,8 +24,7 @@ from narrows.parsers.text.cells import (
     changes,
     flagged,
     latest,
-    mixed,
-    numbered,
+    numbered_stretches,
     turns,
 )
 from narrows.parsers.text.clock import DAY
@@ -43,14 +42,8 @@ def alike(shapes: Places, starts: Mask, in_order: bool = False) -> Iterator[Plac
     if not len(firsts):
         return
     sizes = np.diff(firsts, append=len(shapes))
-    keys = np.zeros(len(firsts), np.uint64)
-    step = max(_CELLS_AT_ONCE * len(firsts) // len(shapes), 1)
-    for part in (slice(at, at + step) for at in range(0, len(firsts), step)):
-        heads = firsts[part] - firsts[part][0]
-        places = np.arange(sizes[part].sum()) - heads.repeat(sizes[part])
-        own = shapes[firsts[part][0] :][: len(places)]
-        keys[part] = np.add.reduceat(mixed(own, places), heads)
-    layouts = changes(keys).cumsum() if in_order else numbered(keys)[0]
+    layouts = numbered_stretches(shapes, firsts)[0]
+    layouts = changes(layouts).cumsum() if in_order else layouts
     order = np.argsort(layouts, kind="stable")
     for rounds in np.split(order, np.flatnonzero(np.diff(layouts[order])) + 1):
         yield firsts[rounds, None] + np.arange(sizes[rounds[0]], dtype=np.int32)
@@ -119,8 +112,7 @@ class Layout:
             totals = parts[0][1] if len(parts) == 1 else np.hstack([part for _, part in parts])
             unknown = np.full(len(totals), np.nan)
             found = Samples(metric, names, totals, self.times, unknown, wrap_bits=wrap_bits)
-            if not (known := ~np.isnan(totals).all(axis=0)).all():
-                found.keep(known)
+            found.keep(~np.isnan(totals).all(axis=0))
             self.reading.snapshots += [found] if found.instances else []
 
 
@@ -190,7 +182,7 @@ def starting(pattern: str) -> Callable[[list[str]], str | None]:
 
 
 def in_turn(named: Iterable[tuple[str, T]]) -> Iterator[dict[str, T]]:
-    """Rounds of a few large blocks: a new one starts when a name comes again."""
+    """Rounds of named things: a new one starts when a name comes again."""
     found: dict[str, T] = {}
     for name, block in named:
         if name in found:

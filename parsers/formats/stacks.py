@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narrows.model.profile import JIT, KERNEL, UNNAMED, Frame, Hotspot
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.text.cells import Figures
 
 MOST_STACKS = 5000
 TIME_EVENTS = re.compile(r"cycles|cpu-clock|task-clock|cpu_clk", re.IGNORECASE)

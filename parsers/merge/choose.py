@@ -60,7 +60,8 @@ def choose_tables(found: list[Series], fixed: Mapping[str, Table], warn: Warn) -
     """`fixed` holds a capture's tables, which are only checked against the rest."""
     by_metric: dict[str, list[Series]] = {}
     for series in _one_account_of_cpu_time(found):
-        series.values = series.values.dropna(axis="columns", how="all")
+        if np.isnan(series.values.to_numpy()).any():
+            series.values = series.values.dropna(axis="columns", how="all")
         if not series.values.empty:
             by_metric.setdefault(series.metric, []).append(series)
     tables = dict(fixed)

@@ -7,6 +7,7 @@ a format judges one line of each shape, and the figures are then taken a column 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from string import digits
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,14 +33,13 @@ _CHANGEABLE = (
     r"^[\[(]?[0-9]+([:./+][0-9a-z]|,[0-9]+%|-[0-9]+-|-[A-Za-z]{3}-|[年月日时時시分분秒초])"
     r"|^T[0-9]{4,9}$|^[0-9a-f]{8}$"
 )
-_LINES_AT_ONCE = 2**14
-_LONGEST_COMMON_FIGURE = 5  # characters
-_SPELLINGS_AT_ONCE = 2**16
+_LONGEST_COMMON_FIGURE, _LONGEST_COUNTER = 5, 20  # characters
+_MINUTES = pa.array([f":{minute:02}:" for minute in range(60)])
 _UNIT_SEPARATOR = "\x1f"
 
 
-def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places]:
-    """The cells, dictionary-encoded, and how many each line has."""
+def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places, Places]:
+    """The spellings, each cell's, and how many cells each line has before its trailing blanks."""
     if delimiter and b'"' in data:
         rows = delimited.rows(data.decode(), delimiter)
         delimiter = _UNIT_SEPARATOR
@@ -49,34 +49,44 @@ def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places]:
     breaks = characters == ord("\n")
     if delimiter:
         last = np.flatnonzero(breaks | (characters == ord(delimiter)))
+        stops = np.flatnonzero(breaks.take(last)) + 1
     else:
         inked = characters > ord(" ")
         last = np.flatnonzero(inked[:-1] > inked[1:])
+        stops = last.searchsorted(np.flatnonzero(breaks), "right")
     # Each cell keeps its padding, so that Arrow can read the text where it lies.
-    ends = np.append(0, last + 1).astype(np.int32)
+    ends = np.zeros(len(last) + 1, np.int32)
+    np.add(last, 1, out=ends[1:], casting="unsafe")
     padded = pa.StringArray.from_buffers(len(last), pa.py_buffer(ends), pa.py_buffer(data))
     found = pc.dictionary_encode(padded)
     trimmed = pc.ascii_trim(found.dictionary, " \t\r\n\f\v" + (delimiter or ""))
-    counts = np.diff(last.searchsorted(np.flatnonzero(breaks), "right"), prepend=0)
-    return pa.DictionaryArray.from_arrays(found.indices, trimmed, safe=False), counts
+    codes, counts = found.indices.to_numpy(), np.diff(stops, prepend=0)
+    empty = np.asarray(pc.binary_length(trimmed)) == 0
+    if delimiter and empty[codes[stops - 1]].any():
+        filled = np.where(empty.take(codes), 0, np.arange(1, len(codes) + 1, dtype=np.int32))
+        starts = stops - counts
+        counts = (np.maximum.reduceat(filled, starts) - starts).clip(0)
+        codes = codes.take(spread(starts, counts))
+    return trimmed, codes.astype(np.min_scalar_type(len(trimmed))), counts[counts > 0]
 
 
 def _is_plain(spellings: Any) -> Mask:
     """Digits, with at most one point."""
     plain = np.array(pc.ascii_is_decimal(spellings))
-    rest = pc.replace_substring(spellings.filter(~plain), ".", "", max_replacements=1)
-    plain[~plain] = pc.ascii_is_decimal(rest)
+    rest = spellings.filter(~plain)
+    plain[~plain] = pc.and_not(pc.equal(pc.ascii_trim(rest, digits), "."), pc.equal(rest, "."))
     return plain
 
 
 class _Spellings:
     """Gathers the spellings of one piece after another. The first is that of the empty cell.
 
-    Long figures seldom come again, so they are spared the search for their equals.
+    Long figures and times seldom come again, so they are spared the search for their equals.
     """
 
     def __init__(self) -> None:
         self._text, self._ends = bytearray(), bytearray(np.zeros(2, np.int32))
+        self._values = bytearray(np.array([np.nan]))
         self._common = [pa.array([""])]
         self._pieces: list[tuple[Mask, int]] = []
 
@@ -84,32 +94,47 @@ class _Spellings:
         return len(self._ends) // 4 - 1
 
     def add(self, own: Any) -> None:
-        long = _is_plain(own) & (np.asarray(pc.binary_length(own)) > _LONGEST_COMMON_FIGURE)
-        self._pieces.append((long, len(self)))
-        self._append(own.filter(long))
-        self._common.append(own.filter(~long))
+        lengths, plain = np.asarray(pc.binary_length(own)), _is_plain(own)
+        rare = lengths > _LONGEST_COMMON_FIGURE
+        words = np.flatnonzero(rare & ~plain)
+        rare &= lengths <= _LONGEST_COUNTER
+        rare[words] = pc.is_in(pc.ascii_trim(own.take(words), digits + "-/. T"), _MINUTES)
+        self._pieces.append((rare, len(self)))
+        strings = figures = own.filter(rare)
+        if rare[words].any():
+            figures = pc.if_else(plain[rare], strings, None)
+        self._append(strings, np.asarray(figures.cast(pa.float64())))
+        self._common.append(own.filter(~rare))
 
-    def _append(self, strings: Any) -> None:
+    def _append(self, strings: Any, values: Figures) -> None:
         if len(strings):
             ends = np.frombuffer(strings.buffers()[1], np.int32)[1 : len(strings) + 1]
-            self._ends += (ends + len(self._text)).tobytes()
+            self._ends += (ends + len(self._text)).data
             self._text += memoryview(strings.buffers()[2])[: ends[-1]]
+            self._values += values.data
 
-    def united(self) -> tuple[Any, Iterator[Places]]:
-        """All of them, and for each piece the places there of its own."""
+    def united(self) -> tuple[Any, Values, Places, Iterator[Places]]:
+        """All of them, their values and kinds, and for each piece the places there of its own."""
         common = pc.dictionary_encode(pa.concat_arrays(self._common))
         numbers, last = common.indices.to_numpy(), len(self) - 1
         parts = np.split(numbers, np.cumsum([len(one) for one in self._common]))[1:]
-        self._append(pa.concat_arrays([common.dictionary[1:]]))
+        values, powers = _values_of(others := pa.concat_arrays([common.dictionary[1:]]))
+        self._append(others, values)
+        figures = np.frombuffer(self._values), np.append(np.full(last + 1, -1, np.int8), powers)
+        words = np.flatnonzero(np.isnan(values))
+        words = np.append(0, words[~_matching(others.take(words), _CHANGEABLE)] + last + 1)
+        kinds = np.isnan(figures[0]).astype(np.min_scalar_type(len(words) + 1))
+        kinds[words] = np.arange(len(words)) + 2
 
-        def places(long: Mask, first: int, others: Places) -> Places:
-            found = first - 1 + long.cumsum()
-            found[~long] = np.where(others > 0, others + last, 0)
-            return np.asarray(found)
+        def places(rare: Mask, first: int, others: Places) -> Places:
+            found = np.empty(len(rare), np.min_scalar_type(len(self)))
+            found[rare] = np.arange(first, first + len(rare) - len(others))
+            found[~rare] = np.where(others > 0, others + last, 0)
+            return found
 
         buffers = map(pa.py_buffer, (self._ends, self._text))
         each = (places(*piece, own) for piece, own in zip(self._pieces, parts, strict=False))
-        return pa.StringArray.from_buffers(len(self), *buffers), each
+        return pa.StringArray.from_buffers(len(self), *buffers), figures, kinds, each
 
 
 def _values_of(spellings: Any) -> Values:
@@ -135,18 +160,20 @@ def _values_of(spellings: Any) -> Values:
     return values, powers
 
 
-def _joined(parts: list[Values]) -> Values:
-    values, powers = zip(*parts, strict=True)
-    return np.concatenate(values), np.concatenate(powers)
+def replacing(replacements: Mapping[str, str], blanks: str = "") -> Callable[[bytes], bytes]:
+    """An edit that sets figures apart from what touches them, before the text is cut.
 
-
-def replacing(replacements: Mapping[str, str]) -> Callable[[bytes], bytes]:
-    """An edit that sets figures apart from what touches them, before the text is cut."""
+    It is quickest where what is replaced starts with a rare character. `blanks` then become blanks.
+    """
+    blanking = bytes.maketrans(blanks.encode(), b" " * len(blanks))
 
     def edit(piece: bytes) -> bytes:
-        for old, new in replacements.items():
-            piece = piece.replace(old.encode(), new.encode())
-        return piece
+        if due := [old for old in replacements if old[0].encode() in piece]:
+            text = pa.array([piece], pa.binary())
+            for old in due:
+                text = pc.replace_substring(text, old, replacements[old])
+            piece = text[0].as_py()
+        return piece.translate(blanking) if blanks else piece
 
     return edit
 
@@ -155,19 +182,20 @@ def _matching(strings: Any, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False))
 
 
-def mixed(values: NDArray[Any], places: NDArray[Any]) -> NDArray[np.uint64]:
-    """A hash of each value at its place. Their sum stands for a whole sequence."""
-    found = values.astype(np.uint64) << 24
-    found += places.astype(np.uint32) + 1
-    found *= 0x9E3779B97F4A7C15
-    found ^= found >> 29
-    found *= 0xBF58476D1CE4E5B9
-    return np.asarray(found, np.uint64)
-
-
 def numbered(keys: NDArray[Any]) -> tuple[Places, Places]:
     """Each key's number in order of appearance, and where each first appears."""
-    numbers = pd.factorize(keys, size_hint=1024)[0].astype(np.int32)
+    return _with_firsts(pd.factorize(keys, size_hint=1024)[0].astype(np.int32))
+
+
+def numbered_stretches(values: NDArray[Any], starts: Places) -> tuple[Places, Places]:
+    """As `numbered`, for the values from each start up to the next."""
+    bounds = np.append(starts, len(values)) * values.itemsize
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(np.ascontiguousarray(values))]
+    stretches = pa.Array.from_buffers(pa.large_binary(), len(starts), buffers)
+    return _with_firsts(stretches.dictionary_encode().indices.to_numpy())
+
+
+def _with_firsts(numbers: Places) -> tuple[Places, Places]:
     each = np.arange(numbers.max(initial=-1) + 1, dtype=np.int32)
     return numbers, np.maximum.accumulate(numbers).searchsorted(each)
 
@@ -192,35 +220,33 @@ class Cells:
         self.delimiter = delimiter
         spellings, places = _Spellings(), []
         counts: list[Places] = [np.zeros(0, np.int32)]
-        for cells, lengths in (_cut(piece, delimiter) for piece in pieces):
-            spellings.add(cells.dictionary)
-            places.append(
-                cells.indices.to_numpy().astype(np.min_scalar_type(len(cells.dictionary)))
-            )
+        for piece in pieces:
+            own, codes, lengths = _cut(piece, delimiter)
+            spellings.add(own)
+            places.append(codes)
             counts.append(lengths.astype(np.int32))
-        self.spellings, renumbered = spellings.united()
+        # The kind of a spelling is 0 for a figure, 1 for a time or the like, else its own number.
+        self.spellings, self._figures, self.kinds, renumbered = spellings.united()
         ends = list(accumulate(map(len, places)))
         self.codes: Places = np.zeros(sum(ends[-1:]), np.min_scalar_type(len(self.spellings)))
         for end, codes in zip(ends, renumbered, strict=True):
             own = places.pop(0)
-            self.codes[end - len(own) : end] = codes.astype(self.codes.dtype).take(own)
-        count = np.concatenate(counts)
-        start = np.cumsum(count, dtype=np.int32) - count
-        padded = np.flatnonzero(count) if delimiter else count[:0]
-        while len(padded := padded[self.codes[start[padded] + count[padded] - 1] == 0]):
-            count[padded] -= 1
-            padded = padded[count[padded] > 0]
-        self.starts: Places = start[count > 0]
-        self.counts: Places = count[count > 0]
+            codes.take(own, out=self.codes[end - len(own) : end], mode="clip")
+        self.counts: Places = np.concatenate(counts)
+        self.starts: Places = np.cumsum(self.counts, dtype=np.int32) - self.counts
 
-    def rearranged(self, codes: Places, more: Any = None) -> "Cells":
-        """A line for each row of `codes`, which may go on into `more` spellings."""
+    def coded(self, texts: Any) -> Places:
+        """Gives codes to Arrow strings that are no whole cells."""
+        found, first = texts.dictionary_encode(), len(self.spellings)
+        self.spellings = pa.concat_arrays([self.spellings, found.dictionary])
+        values, powers = _values_of(found.dictionary)
+        self._figures = np.append(self._figures[0], values), np.append(self._figures[1], powers)
+        return np.asarray(found.indices.to_numpy() + first)
+
+    def rearranged(self, codes: Places) -> "Cells":
+        """A line for each row of `codes`."""
         found = Cells(())
-        found.spellings, found._figures = self.spellings, self._figures
-        if more is not None:
-            found.spellings = pa.concat_arrays([self.spellings, more])
-            found._figures = _joined([self._figures, _values_of(more)])
-        found.codes = codes.ravel()
+        found.spellings, found._figures, found.codes = self.spellings, self._figures, codes.ravel()
         found.counts = np.full(len(codes), codes.shape[1], np.int32)
         found.starts = np.arange(len(codes), dtype=np.int32) * codes.shape[1]
         return found
@@ -235,11 +261,9 @@ class Cells:
 
     def at(self, lines: Places, place: Places | int) -> Places:
         """The code of one cell of each line. Past the line's end, that of the empty cell."""
-        inside = (place >= 0) & (place < self.counts[lines])
-        places = self.starts[lines] + place
-        if inside.all():
-            return np.asarray(self.codes[places])
-        return np.asarray(self.codes.take(places, mode="clip") * inside)
+        codes = self.codes.take(self.starts.take(lines) + place, mode="clip")
+        inside = (place >= 0) & (place < self.counts.take(lines))
+        return np.asarray(codes if inside.all() else codes * inside)
 
     def words(self, codes: Places) -> list[str]:
         found: list[str] = self.spellings.take(codes).to_pylist()
@@ -276,62 +300,24 @@ class Cells:
     def numbered_texts(self, lines: Places, count: Places | None = None) -> Places:
         """A number for each line, which is equal where their first `count` cells are."""
         count = self.counts[lines] if count is None else count
-        sums = np.zeros(len(lines), np.uint64)
-        for place in range(count.max(initial=0)):
-            rows = np.flatnonzero(place < count)
-            sums[rows] += mixed(self.numbered(self.at(lines[rows], place))[0], np.array(place))
-        return numbered(sums)[0]
+        words = self.numbered(self.codes[spread(self.starts[lines], count)])[0]
+        return numbered_stretches(words, count.cumsum() - count)[0]
 
     def figures(
         self, codes: Places, scale: float = 1.0, suffixed: float = 1.0, base: float = 1024
     ) -> Figures:
         """NaN where there is none. A figure with a suffix, as 12k, is scaled by `suffixed`."""
         values, powers = self._figures
-        found = values[codes]
-        if not self._has_suffixes:
+        found, suffixes = values.take(codes), powers.take(codes)
+        if suffixes.max(initial=-1) < 0:
             found *= scale
-            return found
-        # The last entry is for the -1 of a figure that has no suffix.
-        factors = np.append(suffixed * float(base) ** np.arange(len(_SUFFIXES)), scale)
-        found *= factors[powers[codes]]
+        else:  # the last entry is for the -1 of a figure that has no suffix
+            found *= np.append(suffixed * float(base) ** np.arange(len(_SUFFIXES)), scale)[suffixes]
         return found
 
     @cached_property
-    def _figures(self) -> Values:
-        values, powers = np.zeros(len(self.spellings)), np.zeros(len(self.spellings), np.int8)
-        for at in range(0, len(values), _SPELLINGS_AT_ONCE):
-            part = slice(at, at + _SPELLINGS_AT_ONCE)
-            values[part], powers[part] = _values_of(self.spellings[part])
-        return values, powers
-
-    @cached_property
-    def _has_suffixes(self) -> bool:
-        return bool((self._figures[1] >= 0).any())
-
-    @cached_property
-    def kinds(self) -> Places:
-        """For each spelling: 0 for a figure, 1 for a time or the like, else a number of its own."""
-        kinds = np.zeros(len(self.spellings), np.int32)
-        words = np.flatnonzero(np.isnan(self._figures[0]))
-        kinds[words] = np.where(_matching(self.spellings.take(words), _CHANGEABLE), 1, words + 2)
-        return kinds
-
-    @cached_property
-    def _shapes(self) -> tuple[Places, Places, Places]:
-        keys, figures = self.counts.astype(np.uint64), self.counts.copy()
-        for first in range(0, len(self), _LINES_AT_ONCE):
-            part = slice(first, first + _LINES_AT_ONCE)
-            starts, counts = self.starts[part], self.counts[part]
-            kinds = self.kinds.take(self.codes[starts[0] : starts[-1] + counts[-1]])
-            starts = starts - starts[0]
-            words = np.flatnonzero(kinds)
-            low, high = words.searchsorted(starts), words.searchsorted(starts + counts)
-            places = words - np.repeat(starts, np.diff(low, append=len(words)))
-            sums = np.zeros(len(words) + 1, np.uint64)
-            np.cumsum(mixed(kinds[words], places), out=sums[1:])
-            keys[part] += sums[high] - sums[low]
-            figures[part] -= high - low
-        return *numbered(keys), figures
+    def _shapes(self) -> tuple[Places, Places]:
+        return numbered_stretches(self.kinds[self.codes], self.starts)
 
     @property
     def shapes(self) -> Places:
@@ -345,7 +331,10 @@ class Cells:
 
     @property
     def figure_counts(self) -> Places:
-        return self._shapes[2]
+        """By shape."""
+        counts = self.counts[self.firsts]
+        figures = self.kinds[self.codes[spread(self.starts[self.firsts], counts)]] == 0
+        return np.asarray(np.diff(figures.cumsum()[counts.cumsum() - 1], prepend=0))
 
     @cached_property
     def examples(self) -> list[list[str]]:

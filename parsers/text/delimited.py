@@ -31,6 +31,14 @@ def cells(line: str, delimiter: str) -> list[str]:
     return found
 
 
+def spanned(titles: list[str], count: int) -> list[str]:
+    """The title of each column, where one stands only above the first of its columns."""
+    found = (titles + [""] * count)[:count]
+    for place in range(1, count):
+        found[place] = found[place] or found[place - 1]
+    return found
+
+
 def rows(text: str, delimiter: str | None = None) -> list[list[str]]:
     """Every row that is not blank. A stray quote spoils only its own line."""
     if hint := re.match(r"sep=(.)\n", text):  # Excel's own first line

@@ -12,7 +12,9 @@ from typing import IO
 Aside = Mapping[str, list[bytes]]
 
 LONG = 2**18  # bytes; a shorter file is left as it is
-_PIECE, _LARGEST_PIECE, _STRETCH = 2**12, 2**16, 2**19
+_PIECE, _LARGEST_PIECE = 2**10, 2**16
+# Cutting a stretch takes many times its size in memory, so a shorter file has shorter ones.
+_SHORTEST_STRETCH, _STRETCH, _STRETCHES = 2**17, 2**19, 24
 _MARK = re.compile(r"(\(rows set aside [0-9a-f]+\)\n)")
 _FIGURES = b"0123456789 \t.,+-"
 _CONTROLS = bytes({*range(32), 127} - {*b"\t\n"})
@@ -77,12 +79,13 @@ def fold(file: IO[bytes], size: int, sightings: Callable[[str], float]) -> tuple
     is_familiar = _Familiar(sightings)
 
     def pieces(left: int, length: int = _PIECE) -> Iterator[tuple[bool, bytes]]:
+        """They grow slowly, since the whole of one stays in sight for a single new line."""
         while piece := file.read(min(length, left - _PIECE) if left > 2 * _PIECE else left):
             piece += file.readline(left - len(piece))
             first, left = left == size, left - len(piece)
             plain = piece.replace(b"\r\n", b"\n") if b"\r" in piece else piece
             familiar = is_familiar(plain) and left > 0 and not first
-            length = min(2 * length, _LARGEST_PIECE) if familiar else _PIECE
+            length = min(length + length // 8, _LARGEST_PIECE) if familiar else _PIECE
             yield familiar, plain if familiar else piece
 
     kept: list[bytes] = []
@@ -91,22 +94,24 @@ def fold(file: IO[bytes], size: int, sightings: Callable[[str], float]) -> tuple
         stretch = (piece for _, piece in group)
         # The first stays, to show how the others would be cleaned.
         kept += [next(stretch)] if familiar else stretch
-        if rows := list(_joined(stretch)):
+        if rows := list(
+            _joined(stretch, min(max(size // _STRETCHES, _SHORTEST_STRETCH), _STRETCH))
+        ):
             mark = f"(rows set aside {abs(hash(tuple(rows))):x})\n"
             aside[mark] = rows
             kept.append(mark.encode())
     return b"".join(kept), aside
 
 
-def _joined(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    stretch = bytearray()
+def _joined(pieces: Iterator[bytes], length: int) -> Iterator[bytes]:
+    stretch, size = [], 0
     for piece in pieces:
-        stretch += piece
-        if len(stretch) >= _STRETCH:
-            yield bytes(stretch)
-            stretch.clear()
-    if stretch:
-        yield bytes(stretch)
+        stretch.append(piece)
+        if (size := size + len(piece)) >= length:
+            yield b"".join(stretch)
+            stretch, size = [], 0
+    if size:
+        yield b"".join(stretch)
 
 
 def unfolded(text: str, aside: Aside) -> Iterator[bytes]:
@@ -123,7 +128,7 @@ def unfolded(text: str, aside: Aside) -> Iterator[bytes]:
                 yield part[start:end].encode(errors="replace")
                 start = end
 
-    return _joined(pieces())
+    return _joined(pieces(), _SHORTEST_STRETCH)
 
 
 class NeedsWholeText(Exception):

@@ -6,17 +6,10 @@ from itertools import chain, cycle
 
 from narrows.parsers.files.naming import device_of
 from narrows.parsers.text.folding import NeedsWholeText, is_folded
-from narrows.parsers.transcript.commands import (
-    SILENT,
-    Command,
-    change_made,
-    seconds_taken,
-)
+from narrows.parsers.transcript.commands import SILENT, Command, change_made, seconds_taken
 from narrows.parsers.transcript.openings import opening_of
 from narrows.parsers.transcript.shell import CommandLine
-from narrows.parsers.transcript.titles import (
-    instant_in,
-)
+from narrows.parsers.transcript.titles import instant_in
 
 _FIGURE = re.compile(r"(?<![\w\[.#-])\d+(?![\w:\]])")
 

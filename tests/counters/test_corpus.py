@@ -47,7 +47,7 @@ class Output:
         return self.total("core.instructions", pattern) / self.total("core.cycles", pattern)
 
     def rows(self, module):
-        grid = module.rows_of(Sheet(Document("", self.text)))[0].grid
+        grid = module.rows_of(Sheet(Document("", self.text)))
         return next(layouts_of(grid, np.zeros(len(grid), int)))[1]
 
     def row(self, event):

@@ -21,6 +21,7 @@ def test_a_long_output_gives_what_its_whole_text_gives(name, tmp_path, monkeypat
     whole = narrows.load(path)
     monkeypatch.setattr(folding, "LONG", 1000)
     monkeypatch.setattr(folding, "_STRETCH", 20_000)
+    monkeypatch.setattr(folding, "_SHORTEST_STRETCH", 20_000)
     monkeypatch.setattr(folding, "unfolded", None)  # reading it all again is right, but slow
     folded = narrows.load(path)
     assert whole.tables or whole.profile.hotspots
@@ -46,3 +47,10 @@ def test_a_long_id_is_one_instance_in_all_stretches():
     cells = Cells([b"1234567 1\n7654321 2\n", b"7654321 3\n1234567 4\n"])
     of_row, firsts = cells.numbered(cells.at(np.arange(4), 0))
     assert (of_row.tolist(), firsts.tolist()) == ([0, 1, 1, 0], [0, 1])
+
+
+def test_lines_that_differ_in_times_figures_and_trailing_commas_have_one_shape():
+    first = b"2026/03/03 10:00:01.250,gpu,123456.5,,\n,,\n"
+    cells = Cells([first, b"2026/03/03 10:59:02.750,gpu,7\n11:00:00,cpu,8\n"], ",")
+    assert (cells.shapes.tolist(), cells.counts.tolist()) == ([0, 0, 1], [3, 3, 3])
+    assert cells.figures(cells.at(np.arange(3), 2)).tolist() == [123456.5, 7, 8]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from narrows.model.inventory import Inventory
 from narrows.parsers.formats.aix.entstat_adapter import describe, field
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.numbers import whole
@@ -48,7 +48,6 @@ Totals = dict[str, dict[str, float]]
 
 def parse(document: Document) -> Reading:
     reading = Reading(clock="uptime")
-    reading.inventory.os = "aix"
     for sample in _samples(document.text):
         totals: Totals = defaultdict(dict)
         for name, block in sample.items():
@@ -125,9 +124,9 @@ def _elapsed(block: str) -> float | None:
     return float(((days * 24 + hours) * 60 + minutes) * 60 + seconds) or None
 
 
-FORMAT = Format(
-    "entstat",
+FORMAT = system_format(
     "AIX",
+    "entstat",
     "entstat -d ent0, before and after",
     showing(_TITLE, "ETHERNET STATISTICS"),
     parse,

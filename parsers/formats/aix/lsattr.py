@@ -5,7 +5,7 @@ from collections import Counter
 
 from narrows.model.inventory import Inventory, Nic
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Reading, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -36,7 +36,6 @@ def recognises(document: Document) -> bool:
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "aix"
     names = re.findall(
         r"(?<![a-z])(?:-\w*l)?ent?(\d+)\b", " ".join((*document.command, document.name))
     )
@@ -86,5 +85,5 @@ def _interpret(nic: Nic, inventory: Inventory) -> None:
             inventory.nic(member)
 
 
-FORMAT = Format("lsattr", "AIX", "lsattr -El ent0", recognises, parse)
+FORMAT = system_format("AIX", "lsattr", "lsattr -El ent0", recognises, parse)
 SIGNS = Signs("lsattr", "instant")

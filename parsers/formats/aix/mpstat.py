@@ -63,7 +63,7 @@ def _add_shares(grid: Grid, cpus: Instances, partition: Partition) -> None:
     scale = 1 / np.where(total > 0, total, np.nan)
     if partition.cedes and "pc" in grid.columns:
         # The threads of one processor are neighbours, so this is the most that it can have run.
-        group = numbered(grid.sample_of * 2**20 + grid.figures("cpu") // _MOST_THREADS)[0]
+        group = numbered(grid.sample_of * 2.0**20 + grid.figures("cpu") // _MOST_THREADS)[0]
         scale *= np.minimum(np.bincount(group, np.nan_to_num(grid.figures("pc"))), 1)[group]
     shares = {metric: np.nan_to_num(grid.figures(name)) * scale for metric, name in _TIMES.items()}
     shares["cpu.idle"] = np.maximum(1 - np.sum(list(shares.values()), axis=0), 0.0)

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import Cpu
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 
 _BOUND = re.compile(r"Bind processor (\d{1,5}) is bound with proc(\d{1,5})")
@@ -17,13 +17,10 @@ def parse(document: Document) -> Reading:
     threads = {int(core): int(count) for core, count in _THREADS.findall(document.text)}
     if not cores:
         cores = dict(enumerate(core for core, count in threads.items() for _ in range(count)))
-    if not cores:
-        raise document.no_rows("smtctl")
     reading = Reading()
-    reading.inventory.os = "aix"
     reading.inventory.cpus = {cpu: Cpu(core=core) for cpu, core in cores.items()}
     return reading
 
 
-FORMAT = Format("smtctl", "AIX", "smtctl", showing(_THREADS, "SMT threads"), parse)
+FORMAT = system_format("AIX", "smtctl", "smtctl", showing(_THREADS, "SMT threads"), parse)
 SIGNS = Signs("smtctl", "instant")

@@ -8,7 +8,7 @@ import re
 
 from narrows.model.quantities import scaled
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -20,7 +20,6 @@ _METRICS = ("nic.rx_packets", "nic.tx_packets", "nic.rx_bytes", "nic.tx_bytes")
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "aix"
     pieces = _HEADING.split(document.text)[1:]
     for kilo, panel in zip(pieces[::2], pieces[1::2], strict=True):
         lines = panel.partition("Disk")[0].splitlines()
@@ -33,8 +32,6 @@ def parse(document: Document) -> Reading:
                 in_bytes = metric.endswith("bytes")
                 if (value := _value(text, 1024 if in_bytes else 1000)) is not None:
                     reading.sample(metric, {nic: value * (1024 if kilo and in_bytes else 1)})
-    if not reading.samples:
-        raise document.no_rows("topas")
     return reading
 
 
@@ -43,7 +40,7 @@ def _value(text: str, base: float) -> float | None:
     return None if value is None else scaled(value, text[-1], base)
 
 
-FORMAT = Format(
-    "topas", "AIX", "topas (a pasted screen)", showing(_HEADING, "BPS"), parse, passed_over=r"Total"
+FORMAT = system_format(
+    "AIX", "topas", "topas (a pasted screen)", showing(_HEADING, "BPS"), parse, passed_over=r"Total"
 )
 SIGNS = Signs("topas")

@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Reading, system_format
 from narrows.parsers.formats.signs import Signs
 
 _PAIR = re.compile(r"^[ \t]*([A-Za-z%]\w*)[ \t]+=[ \t]+(\S.*?)[ \t]*$", re.M)
@@ -24,10 +24,9 @@ def recognises(document: Document) -> bool:
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "aix"
     reading.inventory.settings = dict(_PAIR.findall(document.text))
     return reading
 
 
-FORMAT = Format("AIX tunables", "AIX", "no -a; schedo -F -a", recognises, parse)
+FORMAT = system_format("AIX", "AIX tunables", "no -a; schedo -F -a", recognises, parse)
 SIGNS = Signs("no schedo", "instant")

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import Irq
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 
 _HEADING = re.compile(r"^[ \t]*priority\s+level\s+type\s+count\s+module", re.M)
 _ROW = re.compile(r"^[ \t]*\d+[ \t]+(\d+)[ \t]+[a-z]+[ \t]+(-?\d{1,20})[ \t]+([^\s(]+)\(", re.M)
@@ -13,7 +13,6 @@ _BITS = 32  # printed as signed
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "aix"
     samples = []
     for table in _HEADING.split(document.text)[1:]:
         counts: dict[str, float] = {}
@@ -21,8 +20,6 @@ def parse(document: Document) -> Reading:
             reading.inventory.irqs[level] = Irq(module.rpartition("/")[2])
             counts[f"{level}/all"] = counts.get(f"{level}/all", 0) + int(count) % 2**_BITS
         samples.append(counts)
-    if not any(samples):
-        raise document.no_rows("vmstat -i")
     if seconds := document.interval:
         # After the totals since boot, each table counts one interval.
         for counts in samples[1:]:
@@ -34,6 +31,6 @@ def parse(document: Document) -> Reading:
     return reading
 
 
-FORMAT = Format(
-    "vmstat -i", "AIX", "vmstat -i, before and after", showing(_HEADING, "priority"), parse
+FORMAT = system_format(
+    "AIX", "vmstat -i", "vmstat -i, before and after", showing(_HEADING, "priority"), parse
 )

@@ -14,9 +14,7 @@ from narrows.model.profile import JIT, KERNEL, UNNAMED, Frame, Profile
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.stacks import Stack, frame_of, hotspots_of, not_time, thinned, tidied
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.text.cells import Figures
 
 _ROW = re.compile(r"([^\s#;].*[^\s;]) (\d{1,18}(?:\.\d+)?)\s*")
 _NUMBER = re.compile(r"[\d\s.,:%-]*")

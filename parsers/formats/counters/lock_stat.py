@@ -5,18 +5,13 @@ from dataclasses import replace
 
 from narrows.model.profile import LockWait, Profile
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.text.numbers import decimal
 
 _CLASS = re.compile(r" *(\S.{0,80}?):((?: +[\d.]+){8,12}) *")
 _SITE = re.compile(r" *\S.{0,80}? +(\d{1,18}) +\[<\w+>\] ([\w.]+)")
 # The file does not give a lock's type, but these names do.
 _SLEEPING = re.compile(r"mutex|sem\b|mmap_lock|sk_lock")
-
-
-def _recognises(document: Document) -> bool:
-    head = document.text[:100_000]
-    return "con-bounces" in head and "waittime-total" in head
 
 
 def _parse(document: Document) -> Reading:
@@ -64,4 +59,10 @@ def _since(before: LockWait | None, after: LockWait) -> LockWait:
     return replace(after, waits=waits, wait_seconds=waited, since_boot=False)
 
 
-FORMAT = Format("lock_stat", "Counters", "cat /proc/lock_stat", _recognises, _parse)
+FORMAT = Format(
+    "lock_stat",
+    "Counters",
+    "cat /proc/lock_stat",
+    showing("con-bounces", "waittime-total", within=100_000),
+    _parse,
+)

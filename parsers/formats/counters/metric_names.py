@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters.sheet import At, Sheet
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.text.cells import Figures
 
 TOP_DOWN = "core.topdown"
 _SHARES = {

@@ -1,8 +1,7 @@
 """What the five PCM tools share: their banner, their figures and their two-row CSV header."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 
 import numpy as np
@@ -11,24 +10,18 @@ from narrows.model.counter_roles import LINE
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters.command_line import command_of
 from narrows.parsers.formats.counters.metric_names import add_stated
-from narrows.parsers.formats.counters.sheet import At, Joining, Sheet, positive
+from narrows.parsers.formats.counters.sheet import At, Joining, Sheet, positive, sheet_format
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.grid import Grid
+from narrows.parsers.formats.grid import Grid, labelled_grid
+from narrows.parsers.formats.reading import Format, showing
 from narrows.parsers.text import delimited, stamps
-from narrows.parsers.text.cells import (
-    Cells,
-    Figures,
-    Places,
-    latest,
-)
+from narrows.parsers.text.cells import Cells, Figures, Places, latest, replacing
 from narrows.parsers.text.clock import day_start, time_of_day
 from narrows.parsers.text.numbers import decimal
 
-Fields = Mapping[str, Figures]
-
-_ABSENT = np.array(np.nan)
+_OF_THE_SYSTEM = re.compile("^system(?: core c-states)?$", re.I)
 _IDLE_STATE = re.compile(r"(C[1-9]\d?)res%")
-_BANNER = 60_000  # characters
+_BANNER, _HEAD = 60_000, 1_000_000  # characters
 _LINK_SPEED = re.compile(r"^Socket (\d{1,3})\s*$|Max (\w+) link (\d+) speed: ([\d.]+) GB", re.M)
 
 
@@ -43,34 +36,27 @@ def as_cells(piece: bytes) -> bytes:
     return characters.tobytes()
 
 
-def cells_under(document: Document, heading: re.Pattern[str]) -> Cells:
-    """For a tool whose text and CSV have the same columns."""
+def cells_under(document: Document, heading: re.Pattern[str], notes: Iterable[str] = ()) -> Cells:
+    """For a tool whose text and CSV have the same columns. A note in brackets becomes a cell."""
     line = next(filter(heading.search, document.text.split("\n")), "")
-    return (
-        document.cells(edit=as_cells)
-        if "|" in line
-        else document.cells(delimited.delimiter_of(line))
+    delimiter = None if "|" in line else delimited.delimiter_of(line)
+    apart = replacing({f"({note})": (delimiter or " ") + note for note in notes})
+    return document.cells(delimiter, edit=apart if delimiter else lambda one: as_cells(apart(one)))
+
+
+def pcm_format(
+    name: str,
+    command: str,
+    sign: re.Pattern[str] | str,
+    sheet_of: Callable[[Document, float | None], Sheet],
+    passed_over: str = "",
+) -> Format:
+    """`sheet_of` is also given the seconds in each sample, where they are known."""
+    default = 3.0 if name.startswith("pcm-iio") else 1.0
+    recognises = showing(sign, within=_HEAD)
+    return sheet_format(
+        name, command, recognises, lambda one: sheet_of(one, _delay(one, default)), passed_over
     )
-
-
-@dataclass(eq=False)
-class _Columns(Mapping[str, Figures]):
-    """Each is converted when it is asked for, so that a wide table is never held twice."""
-
-    readers: dict[str, Callable[[], Figures]]
-
-    def __getitem__(self, name: str) -> Figures:
-        return self.readers[name]()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.readers)
-
-    def __len__(self) -> int:
-        return len(self.readers)
-
-
-def fields_of(grid: Grid) -> Fields:
-    return _Columns({name: partial(grid.signed, name) for name in grid.columns})
 
 
 def _stated(pattern: str, text: str) -> float | None:
@@ -95,7 +81,7 @@ def new_sheet(document: Document) -> Sheet:
     return sheet
 
 
-def delay(document: Document, default: float = 1.0) -> float | None:
+def _delay(document: Document, default: float) -> float | None:
     """The seconds in each sample, if the banner or the command gives them."""
     if stated := _stated(r"(?:Update every|Delay:) (\d+(?:\.\d+)?)", document.text):
         return stated
@@ -107,8 +93,8 @@ def delay(document: Document, default: float = 1.0) -> float | None:
     return default if is_pcm and not program else None
 
 
-def wide_tables(sheet: Sheet, seconds: float | None) -> Iterator[tuple[At, dict[str, Fields]]]:
-    """For a CSV with two header rows and an interval in each row: its columns by group and name."""
+def wide_tables(sheet: Sheet, seconds: float | None) -> Iterator[tuple[At, dict[str, Grid]]]:
+    """For a CSV with two header rows and an interval in each row: each group of its columns."""
     cells = sheet.document.cells(delimited.delimiter_of(sheet.document.text))
     lines = np.arange(len(cells))
     days, times = (cells.spellings.take(cells.at(lines, place)) for place in (0, 1))
@@ -123,16 +109,17 @@ def wide_tables(sheet: Sheet, seconds: float | None) -> Iterator[tuple[At, dict[
     for heading in np.unique(above[rows]):
         titles, names = cells.lines(np.array([max(heading - 1, 0), heading]))
         own = above[rows] == heading
-        groups: dict[str, dict[str, Callable[[], Figures]]] = {}
-        group, column = "", partial(_column, cells, rows[own])
-        for place, name in enumerate(names):
-            group = "".join(titles[place : place + 1] if heading else ()) or group
-            groups.setdefault(group, {}).setdefault(name, partial(column, place))
-        yield At(intervals[own]), {group: _Columns(readers) for group, readers in groups.items()}
+        groups: dict[str, dict[int, str]] = {}
+        for place, group in enumerate(delimited.spanned(titles if heading else [], len(names))):
+            groups.setdefault(_OF_THE_SYSTEM.sub("System", group), {})[place] = names[place]
+        grid = partial(_part, sheet, cells, rows[own])
+        yield At(intervals[own]), {group: grid(columns) for group, columns in groups.items()}
 
 
-def _column(cells: Cells, rows: Places, place: int) -> Figures:
-    return cells.figures(cells.at(rows, place))
+def _part(sheet: Sheet, cells: Cells, rows: Places, names: dict[int, str]) -> Grid:
+    """Other groups' columns may stand among its own."""
+    columns = [names.get(place, "") for place in range(min(names), max(names) + 1)]
+    return labelled_grid(sheet.document, sheet.reading, cells, columns, rows, min(names))
 
 
 def _times(ends: Figures, seconds: float | None) -> tuple[Figures | None, Figures | float | None]:
@@ -150,26 +137,23 @@ def first_known(*choices: Figures) -> Figures:
     return reduce(lambda known, other: np.where(np.isnan(known), other, known), choices)
 
 
-def add_core(sheet: Sheet, at: At, fields: Fields) -> None:
+def add_core(sheet: Sheet, at: At, grid: Grid) -> None:
     """Add the figures of CPUs, sockets or the whole host, under PCM's names for them."""
-
-    def field(name: str) -> Figures:
-        return fields.get(name, _ABSENT)
-
+    field = grid.signed
     ipc, active = field("IPC"), positive(field("AFREQ"))
     hertz = first_known(positive(field("CFREQ")) * 1e9, active * (sheet.inventory.cpu_hz or np.nan))
     busy = first_known(field("C0res%") / 100, field("UTIL"), field("FREQ") / active)
     unshared = at.only(lambda scope: not scope.startswith("socket"))
     sheet.busy(unshared, busy)
     sheet.add("cpu.hz", unshared, hertz)
-    for name, values in fields.items():
+    for name in dict.fromkeys(grid.columns):
         if state := _IDLE_STATE.fullmatch(name):
-            sheet.add("idle.time", unshared.renamed(f"{state[1]}/".__add__), values / 100)
+            sheet.add("idle.time", unshared.renamed(f"{state[1]}/".__add__), field(name) / 100)
         elif name.endswith("(%)") and at.of.names == [ALL]:
-            add_stated(sheet, at, name, values)
+            add_stated(sheet, at, name, field(name))
     sheet.add("cpu.thermal_headroom", at.named(ALL), field("TEMP"), "least")
     sheet.add("core.cpi", at, 1 / positive(ipc))
-    if "ACYC" in fields:
+    if "ACYC" in grid.columns:
         sheet.total("core.cycles", at, field("ACYC") * 1e6)
         sheet.total("core.instructions", at, field("INST") * 1e6)
     else:
@@ -180,14 +164,14 @@ def add_core(sheet: Sheet, at: At, fields: Fields) -> None:
     sheet.total("core.remote_dram", at, field("RMB") * 1e6 / LINE)
 
 
-def add_memory(sheet: Sheet, at: At, fields: Fields) -> None:
-    read, written, local = (fields.get(name, _ABSENT) for name in ("READ", "WRITE", "LOCAL"))
+def add_memory(sheet: Sheet, at: At, grid: Grid) -> None:
+    read, written, local = map(grid.signed, ("READ", "WRITE", "LOCAL"))
     channels, sockets = at.renamed(lambda socket: f"{socket}/{ALL}"), at.only(ALL.__ne__)
     sheet.total("memory.read_bytes", channels, read * 1e9)
     sheet.total("memory.write_bytes", channels, written * 1e9)
-    for name, values in fields.items():
+    for name in dict.fromkeys(grid.columns):
         if tier := re.fullmatch(r"(PMM|HBM)[_ ](?:RD|WR|READ|WRITE)", name):
-            add_tier(sheet, sockets, tier[1], values * 1e9, "total")
+            add_tier(sheet, sockets, tier[1], grid.signed(name) * 1e9, "total")
     sheet.total("memory.local_bytes", sockets, (read + written) * local * 1e7)
     sheet.total("memory.remote_bytes", sockets, (read + written) * (100 - local) * 1e7)
 

@@ -7,10 +7,8 @@ import numpy as np
 from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import At, Sheet, positive
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.formats.grid import Grid
+from narrows.parsers.text.cells import Figures
 
 _HEADER = re.compile(r"Date\W{1,3}Time\W[^\n]{0,40}?\bIPC\b|^\W*System[^\n]*SKT0trafficOut", re.M)
 _CORE = re.compile(r"Core ?(\d{1,5}) \(Socket ?(\d{1,3})\)", re.I)
@@ -22,32 +20,30 @@ _LINK = re.compile(r"([QU]PI)(\d{1,2})")
 def sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet = pcm.new_sheet(document)
     for at, groups in pcm.wide_tables(sheet, seconds):
-        named = {group.lower(): fields for group, fields in groups.items()}
-        system = {**named.get("system core c-states", {}), **named.get("system", {})}
-        pcm.add_core(sheet, at, system)
-        pcm.add_memory(sheet, at, system)
         received: list[tuple[At, Figures]] = []
-        for group, fields in groups.items():
-            if core := _CORE.fullmatch(group):
+        for group, grid in groups.items():
+            if group == "System":
+                pcm.add_core(sheet, at, grid)
+                pcm.add_memory(sheet, at, grid)
+            elif core := _CORE.fullmatch(group):
                 sheet.place(int(core[1]), int(core[2]))
-                pcm.add_core(sheet, at.named(core[1]), fields)
+                pcm.add_core(sheet, at.named(core[1]), grid)
             elif socket := _SOCKET.fullmatch(group):
-                pcm.add_core(sheet, at.named(f"socket{socket[1]}"), fields)
-                pcm.add_memory(sheet, at.named(socket[1]), fields)
+                pcm.add_core(sheet, at.named(f"socket{socket[1]}"), grid)
+                pcm.add_memory(sheet, at.named(socket[1]), grid)
             elif links := _LINKS.fullmatch(group):
-                received += _add_links(sheet, at, links, fields)
+                received += _add_links(sheet, at, links, grid)
         pcm.add_incoming(sheet, received)
         _time_by_ticks(sheet, at, groups)
     return sheet
 
 
-def _add_links(
-    sheet: Sheet, at: At, group: re.Match[str], fields: pcm.Fields
-) -> list[tuple[At, Figures]]:
+def _add_links(sheet: Sheet, at: At, group: re.Match[str], grid: Grid) -> list[tuple[At, Figures]]:
     """Gives what they received."""
     (socket, outgoing, percent), received = group.groups(), []
-    for name, values in fields.items():
+    for name in dict.fromkeys(grid.columns):
         if link := _LINK.fullmatch(name):
+            values = grid.signed(name)
             sheet.link_type, own = link[1], at.named(f"{int(socket)}/{link[2]}")
             if outgoing and percent:
                 sheet.add("link.utilization", own, values / 100)
@@ -58,29 +54,14 @@ def _add_links(
     return received
 
 
-def _time_by_ticks(sheet: Sheet, at: At, groups: dict[str, pcm.Fields]) -> None:
+def _time_by_ticks(sheet: Sheet, at: At, groups: dict[str, Grid]) -> None:
     """The time stamp counter times a sample exactly, once its rate is known."""
-    fields = next((found for found in groups.values() if "TIME(ticks)" in found), {})
-    ticks, active, gigahertz = (
-        positive(fields.get(name, np.nan)) for name in ("TIME(ticks)", "AFREQ", "CFREQ")
-    )
-    stated = sheet.seconds[at.intervals]
-    exact, rough = (
-        ticks * 1e6 / (sheet.inventory.cpu_hz or np.nan),
-        ticks * active / gigahertz / 1e3,
-    )
-    sheet.seconds[at.intervals] = pcm.first_known(exact, stated, rough)
+    if not (grid := next((one for one in groups.values() if "TIME(ticks)" in one.columns), None)):
+        return
+    ticks, active, gigahertz = map(positive, map(grid.signed, ("TIME(ticks)", "AFREQ", "CFREQ")))
+    exact = ticks * 1e6 / (sheet.inventory.cpu_hz or np.nan)
+    rough = ticks * active / gigahertz / 1e3
+    sheet.seconds[at.intervals] = pcm.first_known(exact, sheet.seconds[at.intervals], rough)
 
 
-def _parse(document: Document) -> Reading:
-    return sheet_of(document, pcm.delay(document)).finished()
-
-
-FORMAT = Format(
-    "pcm CSV",
-    "Counters",
-    "pcm 1 -csv=FILE",
-    showing(_HEADER, "IPC", 1_000_000),
-    _parse,
-    unfolds=True,
-)
+FORMAT = pcm.pcm_format("pcm CSV", "pcm 1 -csv=FILE", _HEADER, sheet_of)

@@ -7,12 +7,9 @@ import numpy as np
 from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import At, Sheet
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.grid import ANY_MORE, Instances
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.grid import ANY_MORE, Grid, Instances
 from narrows.parsers.text import delimited
-from narrows.parsers.text.cells import (
-    turns,
-)
+from narrows.parsers.text.cells import turns
 from narrows.parsers.text.clock import day_start, time_of_day
 
 _HEADER = re.compile(r"Name\W{1,3}Part\W{1,3}IB write", re.IGNORECASE)
@@ -26,6 +23,7 @@ DIRECTIONS = {
 _IOTLB = {"iotlb lookup": "iommu.lookups", "iotlb miss": "iommu.misses"}
 _PLACES = ("Date", "Time", "Socket", "Root Port", "Name", "Part")
 _NAMES = {name.lower(): name for name in (*_PLACES, *DIRECTIONS)}
+_SOCKET, PART = re.compile(r"Socket\d{1,3}"), re.compile(r"Part\d")
 # PCM prints this for a part that it found no port on.
 _NO_PORT = "00:00.0"
 
@@ -35,16 +33,17 @@ def stack_name(title: str) -> str:
     return f"stack{number[1]}" if number else re.sub(r"\W+", "-", title.strip())
 
 
-def add_parts(sheet: Sheet, stacks: At, ports: Instances, fields: pcm.Fields) -> None:
+def add_parts(sheet: Sheet, stacks: At, ports: Instances, grid: Grid) -> None:
     """A row for each part of a stack. The counts of its IOMMU stand in one of them."""
-    for name, values in fields.items():
+    names = dict.fromkeys(grid.columns[grid.columns.index("Part") + 1 :])
+    for name in names:
         if name in DIRECTIONS:
-            sheet.add(DIRECTIONS[name], At(stacks.intervals, ports), values)
+            sheet.add(DIRECTIONS[name], At(stacks.intervals, ports), grid.signed(name))
         elif name.lower() in _IOTLB:
-            sheet.add(_IOTLB[name.lower()], stacks, values, "most")
+            sheet.add(_IOTLB[name.lower()], stacks, grid.signed(name), "most")
     # Each figure is one event, and PCM counts them one after another.
     parts = np.bincount(stacks.of.of_row[stacks.intervals == stacks.intervals[0]]).max()
-    share = 1 / max(int(parts) * len(DIRECTIONS) + len(fields.keys() - DIRECTIONS.keys()), 1)
+    share = 1 / max(int(parts) * len(DIRECTIONS) + len(names.keys() - DIRECTIONS.keys()), 1)
     for metric in (*DIRECTIONS.values(), *_IOTLB.values()):
         sheet.coverage[metric] = min(sheet.coverage.get(metric, 1.0), share)
 
@@ -65,31 +64,22 @@ def sheet_of(document: Document, seconds: float | None) -> Sheet:
         return part
 
     for grid in sheet.grids(cells, _columns):
-        whole = cells.match(grid.codes("Part"), r"^Part\d") & cells.match(
-            grid.codes("Socket"), r"^Socket\d{1,3}$"
-        )
-        if not len(
-            grid := grid.where(whole & np.all([grid.codes(n) > 0 for n in DIRECTIONS], axis=0))
-        ):
+        sockets, titles = grid.instances("Socket"), grid.instances("Part")
+        whole = sockets.where(_SOCKET.fullmatch) & titles.where(PART.match)
+        whole &= np.all([grid.codes(name) > 0 for name in DIRECTIONS], axis=0)
+        if not len(grid := grid.where(whole)):
             continue
-        stacks = grid.instances("Socket").beside(
+        stacks = sockets.at(whole).beside(
             grid.instances("Name"), lambda socket, name: f"{socket.lower()}/{stack_name(name)}"
         )
-        parts = stacks.beside(grid.instances("Part"), part_name)
+        parts = stacks.beside(titles.at(whole), part_name)
         ends = None
         if {"Date", "Time"} <= set(grid.columns):
             ends = grid.times("Date", day_start) + grid.times("Time", time_of_day)
             sheet.reading.clock = "wall"
         intervals = sheet.begin(turns(parts.of_row), ends, seconds)
-        counts = {
-            name: grid.signed(name) for name in grid.columns[grid.columns.index("Part") + 1 :]
-        }
-        add_parts(
-            sheet,
-            At(intervals, stacks),
-            parts.beside(grid.instances("Root Port"), port_name),
-            counts,
-        )
+        ports = parts.beside(grid.instances("Root Port"), port_name)
+        add_parts(sheet, At(intervals, stacks), ports, grid)
     return sheet
 
 
@@ -98,15 +88,4 @@ def part_name(stack: str, title: str) -> str:
     return f"{stack}/{number[0] if number else ''}"
 
 
-def _parse(document: Document) -> Reading:
-    return sheet_of(document, pcm.delay(document, default=3.0)).finished()
-
-
-FORMAT = Format(
-    "pcm-iio CSV",
-    "Counters",
-    "pcm-iio 1 -root-port -csv=FILE",
-    showing(_HEADER, within=100_000),
-    _parse,
-    unfolds=True,
-)
+FORMAT = pcm.pcm_format("pcm-iio CSV", "pcm-iio 1 -root-port -csv=FILE", _HEADER, sheet_of)

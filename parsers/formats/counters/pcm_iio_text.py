@@ -8,16 +8,12 @@ from narrows.model.inventory import PciDevice
 from narrows.model.metrics import ALL
 from narrows.model.quantities import GIGATRANSFERS
 from narrows.parsers.formats.counters import pcm_common as pcm
-from narrows.parsers.formats.counters.pcm_iio_csv import add_parts, part_name, stack_name
+from narrows.parsers.formats.counters.pcm_iio_csv import PART, add_parts, part_name, stack_name
 from narrows.parsers.formats.counters.sheet import At, Sheet
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Instances, labelled_grid
-from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Signs
-from narrows.parsers.text.cells import (
-    latest,
-    turns,
-)
+from narrows.parsers.text.cells import latest, turns
 
 _HEADER = re.compile(r"\| *IB write")
 _DEVICE = re.compile(
@@ -25,31 +21,26 @@ _DEVICE = re.compile(
 )
 
 
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet, cells = pcm.new_sheet(document), document.cells("|", edit=pcm.as_cells)
     headings = cells.where(lambda words: any(word.startswith("IB write") for word in words))
     sockets, socket_of = cells.sorted_by(lambda words: _socket(words[0]))
     titled = np.flatnonzero(socket_of >= 0)
     above = Instances([*sockets, ALL], latest(titled, socket_of[titled], headings, len(sockets)))
-    titles = labelled_grid(document, sheet.reading, cells, ["title"], headings, 1).instances(
-        "title"
-    )
-    stacks = above.beside(titles, lambda socket, title: f"{socket}/{stack_name(title)}").renamed(
-        str
-    )
-    starts = turns(stacks.of_row)
-    intervals = sheet.begin(starts, None, pcm.delay(document, default=3.0))
+    titles = labelled_grid(document, sheet.reading, cells, ["title"], headings, 1)
+    stacks = above.beside(titles.instances("title"), lambda at, name: f"{at}/{stack_name(name)}")
+    stacks = stacks.renamed(str)
+    intervals = sheet.begin(turns(stacks.of_row), None, seconds)
     cards = _cards(document, sheet)
     for grid in sheet.grids(cells, _columns):
-        if len(grid := grid.where(cells.match(grid.codes("Part"), r"^Part\d"))):
+        if len(grid := grid.where(grid.instances("Part").where(PART.match))):
             own = headings.searchsorted(grid.headings)
             ports = stacks.at(own).beside(
                 grid.instances("Part"),
                 lambda stack, part: cards.get(stack) or part_name(stack, part),
             )
-            counts = {name: grid.signed(name) for name in grid.columns[2:]}
-            add_parts(sheet, At(intervals[own], stacks.at(own)), ports, counts)
-    return sheet.finished()
+            add_parts(sheet, At(intervals[own], stacks.at(own)), ports, grid)
+    return sheet
 
 
 def _socket(line: str) -> str | None:
@@ -85,7 +76,5 @@ def _cards(document: Document, sheet: Sheet) -> dict[str, str]:
     }
 
 
-FORMAT = Format(
-    "pcm-iio", "Counters", "pcm-iio 1", showing(_HEADER, within=100_000), _parse, unfolds=True
-)
+FORMAT = pcm.pcm_format("pcm-iio", "pcm-iio 1", _HEADER, _sheet_of)
 SIGNS = Signs("pcm-iio pcm-iio.x")

@@ -6,7 +6,6 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import Sheet
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
 
 _HEADER = re.compile(r"Date\W{1,3}Time\W{1,3}(?:Ch\d+Read|Mem Read \(MB/s\))")
 _NAME = re.compile(r"(?:Ch(\d{1,3})|Mem )(Read|Write)(?: \(MB/s\))?")
@@ -16,26 +15,17 @@ _TIER = re.compile(r"(PMM|HBM)[_ ](?:Read|Write) \(MB/s\)|CXL\.mem_P\d+(?:Read|W
 def sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet = pcm.new_sheet(document)
     for at, groups in pcm.wide_tables(sheet, seconds):
-        for group, fields in groups.items():
+        for group, grid in groups.items():
             socket = re.fullmatch(r"SKT(\d{1,3})", group, re.I)
-            for name, values in fields.items():
+            for name in dict.fromkeys(grid.columns):
                 if socket and (column := _NAME.fullmatch(name)):
                     channel = at.named(f"{socket[1]}/{column[1] or ALL}")
-                    sheet.add(f"memory.{column[2].lower()}_bytes", channel, values * 1e6)
+                    sheet.add(f"memory.{column[2].lower()}_bytes", channel, grid.signed(name) * 1e6)
                 elif socket and (tier := _TIER.fullmatch(name)):
-                    pcm.add_tier(sheet, at.named(socket[1]), tier[1] or "CXL", values * 1e6)
+                    pcm.add_tier(
+                        sheet, at.named(socket[1]), tier[1] or "CXL", grid.signed(name) * 1e6
+                    )
     return sheet
 
 
-def _parse(document: Document) -> Reading:
-    return sheet_of(document, pcm.delay(document)).finished()
-
-
-FORMAT = Format(
-    "pcm-memory CSV",
-    "Counters",
-    "pcm-memory 1 -csv=FILE",
-    showing(_HEADER, within=100_000),
-    _parse,
-    unfolds=True,
-)
+FORMAT = pcm.pcm_format("pcm-memory CSV", "pcm-memory 1 -csv=FILE", _HEADER, sheet_of)

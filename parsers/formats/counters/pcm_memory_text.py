@@ -9,15 +9,8 @@ from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import At, Sheet
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Instances
-from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Opening, Signs
-from narrows.parsers.text.cells import (
-    Figures,
-    latest,
-    numbered,
-    replacing,
-    turns,
-)
+from narrows.parsers.text.cells import Figures, latest, numbered, replacing, turns
 
 _SIGN = re.compile(r"Mem Ch +\d+: Reads|(?:NODE|SKT) *\d+ Mem Read|System Read Throughput")
 _SOCKET = re.compile(r"-- Socket (?P<socket>\d{1,3}) --")
@@ -30,14 +23,10 @@ _FIGURE = re.compile(
 _SPACED = replacing({":": " : ", "--|": " --|", "|--": "|-- "})
 
 
-def _parse(document: Document) -> Reading:
-    return _sheet_of(document).finished()
-
-
-def _sheet_of(document: Document) -> Sheet:
+def _sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet, cells = pcm.new_sheet(document), document.cells(edit=_SPACED)
     found, titles = sheet.matched(cells, _FIGURE), sheet.matched(cells, _SOCKET)
-    grid, rates = found.grid, found.grid.signed("rate") * 1e6
+    grid, rates = found, found.signed("rate") * 1e6
     columns = found.described(lambda one: str(one.string.count("||", 0, one.start())))
     sockets, channels = grid.figures("socket"), grid.figures("channel")
     title_columns = titles.described(lambda one: str(one.string.count("||", 0, one.start())))
@@ -45,7 +34,7 @@ def _sheet_of(document: Document) -> Sheet:
         above, reads = title_columns.named(column), rows[channels[rows] >= 0]
         titled = latest(
             titles.lines[above],
-            titles.grid.figures("socket")[above],
+            titles.figures("socket")[above],
             found.lines[rows],
             int(column),
         )
@@ -60,7 +49,7 @@ def _sheet_of(document: Document) -> Sheet:
     tiers = grid.codes("tier") > 0
     starts = np.zeros(len(grid), bool)
     starts[~tiers] = turns(keys[~tiers])
-    at = At(sheet.begin(starts, None, pcm.delay(document)), places)
+    at = At(sheet.begin(starts, None, seconds), places)
     for way, rows in ways.groups():
         if way:
             sheet.add(f"memory.{way}_bytes", at.rows(rows), rates[rows])
@@ -75,13 +64,7 @@ def _numbered(figures: Figures) -> Instances:
     return Instances([f"{one:.0f}" if one >= 0 else ALL for one in figures[firsts]], of_row)
 
 
-FORMAT = Format(
-    "pcm-memory",
-    "Counters",
-    "pcm-memory 1",
-    showing(_SIGN, within=100_000),
-    _parse,
-    unfolds=True,
-    passed_over=r"\|-- +(?:SKT|NODE|System)",
+FORMAT = pcm.pcm_format(
+    "pcm-memory", "pcm-memory 1", _SIGN, _sheet_of, r"\|-- +(?:SKT|NODE|System)"
 )
 SIGNS = Signs("pcm-memory pcm-memory.x", openings=(Opening(r"\|-{30,}\|", "heading"),))

@@ -8,12 +8,8 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import At, Sheet
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Signs
-from narrows.parsers.text.cells import (
-    changes,
-    latest,
-)
+from narrows.parsers.text.cells import changes, latest
 
 _HEADER = re.compile(r"Core\W{1,5}IPC\W{1,5}Instructions\W{1,5}Cycles\W{1,8}Local DRAM")
 _ELAPSED = re.compile(r"Time elapsed: (?P<milliseconds>\d{1,12}) ms")
@@ -28,7 +24,7 @@ def sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet, cells = pcm.new_sheet(document), pcm.cells_under(document, _HEADER)
     elapsed = sheet.matched(cells, _ELAPSED)
     for grid in sheet.grids(cells, _columns):
-        stated = elapsed.grid.figures("milliseconds", 1e-3)
+        stated = elapsed.figures("milliseconds", 1e-3)
         lengths = latest(elapsed.lines, stated, grid.headings, seconds or np.nan)
         cpus = grid.instances("Core").renamed(
             lambda cpu: ALL if cpu == "*" else cpu * cpu.isdecimal()
@@ -39,17 +35,5 @@ def sheet_of(document: Document, seconds: float | None) -> Sheet:
     return sheet
 
 
-def _parse(document: Document) -> Reading:
-    return sheet_of(document, pcm.delay(document)).finished()
-
-
-FORMAT = Format(
-    "pcm-numa",
-    "Counters",
-    "pcm-numa 1 [-csv=FILE]",
-    showing(_HEADER, within=100_000),
-    _parse,
-    unfolds=True,
-    passed_over=r"\*",
-)
+FORMAT = pcm.pcm_format("pcm-numa", "pcm-numa 1 [-csv=FILE]", _HEADER, sheet_of, r"\*")
 SIGNS = Signs("pcm-numa pcm-numa.x")

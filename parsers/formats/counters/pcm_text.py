@@ -10,13 +10,8 @@ from narrows.parsers.formats.counters import pcm_common as pcm
 from narrows.parsers.formats.counters.sheet import At, Sheet, positive
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, labelled_grid
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Signs
-from narrows.parsers.text.cells import (
-    Cells,
-    Places,
-    latest,
-)
+from narrows.parsers.text.cells import Cells, Places, latest
 
 # A sample's tables, in the order that they are printed.
 _TITLES = {
@@ -30,11 +25,6 @@ _RESIDENCY = re.compile(r"(?P<state>C\d+) core residency: (?P<percent>[\d.,]+)%"
 _TICKS = re.compile(r"Time \(TSC\): ?(?P<ticks>\d+[KMGT]?) ticks")
 
 
-def _recognises(document: Document) -> bool:
-    head = document.text[:200_000]
-    return any(title in head for title in _TITLES.values())
-
-
 def _title(words: list[str]) -> tuple[str, ...] | None:
     """The table's name, and then its columns."""
     line = " ".join(words)
@@ -46,12 +36,12 @@ def _lead(words: list[str]) -> str | None:
     return next((what for what, lead in _LEADS.items() if re.match(lead, " ".join(words))), None)
 
 
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet, cells = pcm.new_sheet(document), document.cells(edit=pcm.as_cells)
     (titles, title_of), (leads, lead_of) = cells.sorted_by(_title), cells.sorted_by(_lead)
     heads, lines = np.flatnonzero(title_of >= 0), np.arange(len(cells))
     order = np.array([list(_TITLES).index(title[0]) for title in titles])[title_of[heads]]
-    of_head = sheet.begin(np.diff(order, prepend=0) <= 0, None, pcm.delay(document))
+    of_head = sheet.begin(np.diff(order, prepend=0) <= 0, None, seconds)
     intervals, under = latest(heads, of_head, lines, -1), latest(heads, title_of[heads], lines, -1)
     kind = re.search(r"\b([QU]PI)\b[^\n]*CPU/socket", document.text)
     sheet.link_type = kind[1] if kind else None
@@ -63,20 +53,19 @@ def _parse(document: Document) -> Reading:
         if len(own) and table == "cores":
             _add_cores(sheet, at.named(ALL) if lead == "host" else at, grid, lead)
         elif len(own) and lead == "sockets" and table == "memory":
-            pcm.add_memory(sheet, at, pcm.fields_of(grid))
+            pcm.add_memory(sheet, at, grid)
         elif len(own) and lead == "sockets":
             _add_links(sheet, at, grid, table)
     _add_host(sheet, cells, intervals)
-    return sheet.finished()
+    return sheet
 
 
 def _add_cores(sheet: Sheet, at: At, grid: Grid, lead: str) -> None:
-    fields = pcm.fields_of(grid)
-    pcm.add_core(sheet, at.renamed("socket".__add__) if lead == "sockets" else at, fields)
+    pcm.add_core(sheet, at.renamed("socket".__add__) if lead == "sockets" else at, grid)
     if lead != "CPUs":  # early releases have one table
-        pcm.add_memory(sheet, at, fields)
+        pcm.add_memory(sheet, at, grid)
         return
-    for cpu, socket in zip(at.of.names, fields["second"][at.of.last_rows()], strict=True):
+    for cpu, socket in zip(at.of.names, grid.signed("second")[at.of.last_rows()], strict=True):
         if cpu.isdecimal() and socket >= 0:
             sheet.place(int(cpu), int(socket))
 
@@ -100,18 +89,17 @@ def _add_links(sheet: Sheet, sockets: At, grid: Grid, table: str) -> None:
 def _add_host(sheet: Sheet, cells: Cells, intervals: Places) -> None:
     states, ticks = sheet.matched(cells, _RESIDENCY), sheet.matched(cells, _TICKS)
     states, ticks = (one.where(intervals[one.lines] >= 0) for one in (states, ticks))
-    at = At(intervals[states.lines], states.grid.instances("state")).only("C0".__ne__)
+    at = At(intervals[states.lines], states.instances("state")).only("C0".__ne__)
     sheet.add(
         "idle.time",
         at.renamed(lambda state: f"{state}/{ALL}"),
-        states.grid.figures("percent", 0.01),
+        states.figures("percent", 0.01),
     )
     own = intervals[ticks.lines]
-    seconds = positive(ticks.grid.signed("ticks")) / (sheet.inventory.cpu_hz or np.nan)
+    seconds = positive(ticks.signed("ticks")) / (sheet.inventory.cpu_hz or np.nan)
     sheet.seconds[own] = pcm.first_known(sheet.seconds[own], seconds)
 
 
-FORMAT = Format(
-    "pcm", "Counters", "pcm 1", _recognises, _parse, unfolds=True, passed_over=r"SKT|TOTAL|\*"
-)
+_SIGN = "|".join(map(re.escape, _TITLES.values()))
+FORMAT = pcm.pcm_format("pcm", "pcm 1", _SIGN, _sheet_of, r"SKT|TOTAL|\*")
 SIGNS = Signs("pcm pcm.x", own_words=r"Detected |Update every|Cleaning up")

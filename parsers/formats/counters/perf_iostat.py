@@ -5,12 +5,10 @@ import re
 import numpy as np
 
 from narrows.parsers.formats.counters.perf_stat_text import ELAPSED
-from narrows.parsers.formats.counters.sheet import At, Sheet
+from narrows.parsers.formats.counters.sheet import At, Sheet, sheet_format
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
-from narrows.parsers.text.cells import (
-    changes,
-)
+from narrows.parsers.formats.reading import showing
+from narrows.parsers.text.cells import changes
 from narrows.parsers.text.numbers import whole
 
 _ROW = re.compile(
@@ -23,28 +21,27 @@ _COLUMNS = ("to_device", "to_host", "to_host", "to_device")
 _MIB = 2**20
 
 
-def _recognises(document: Document) -> bool:
-    return "Inbound Read(MB)" in document.text[:100_000]
-
-
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document) -> Sheet:
     sheet, title = Sheet(document), re.search(r'Read\(MB\)"?([,;])', document.text)
     cells = document.cells(title[1] if title else None)
     rows, elapsed = sheet.matched(cells, _ROW), sheet.matched(cells, ELAPSED)
-    if np.isnan(times := rows.grid.figures("time")).any():
+    if np.isnan(times := rows.figures("time")).any():
         run = cells.where(lambda words: "Read(MB)" in "".join(words)).searchsorted(rows.lines)
-        seconds = np.append(elapsed.grid.figures("seconds"), np.nan)
+        seconds = np.append(elapsed.figures("seconds"), np.nan)
         intervals = sheet.begin(changes(run), None, seconds[elapsed.lines.searchsorted(rows.lines)])
     else:
         intervals = sheet.begin_at_times(times)
-    at = At(intervals, rows.grid.instances("port"))
+    at = At(intervals, rows.instances("port"))
     for place, way in enumerate(_COLUMNS):
-        spelled = rows.grid.instances(f"count{place}")
+        spelled = rows.instances(f"count{place}")
         counts = np.array(list(map(whole, spelled.names)), float)[spelled.of_row]
         sheet.total(f"pcie.{way}_bytes", at, counts * _MIB)
-    return sheet.finished()
+    return sheet
 
 
-FORMAT = Format(
-    "perf iostat", "Counters", "perf iostat [-I 1000]", _recognises, _parse, unfolds=True
+FORMAT = sheet_format(
+    "perf iostat",
+    "perf iostat [-I 1000]",
+    showing(r"Inbound Read\(MB\)", within=100_000),
+    _sheet_of,
 )

@@ -6,7 +6,7 @@ from narrows.model.profile import LockWait, Profile
 from narrows.model.quantities import SECONDS_IN
 from narrows.parsers.formats.counters.command_line import command_of
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.text.numbers import decimal
 
 _TIME = r"([\d.,]+)(?: +(ns|us|ms|s|m|h))?"
@@ -16,13 +16,6 @@ _REPORT_HEADER = re.compile(r"Name +acquired +contended +(avg wait.*)?total wait
 _REPORT = re.compile(rf" *(\S.{{0,60}}?) +\d+ +(\d+) +{_TIME} +{_TIME} +\d")
 _SPINNING = ("spinlock", "rwlock")
 _SLEEPING = ("mutex", "rwsem", "semaphore", "rt-mutex", "rtmutex", "rwlock-rt", "pcpu-sem")
-
-
-def _recognises(document: Document) -> bool:
-    head = document.text[:100_000]
-    return "contended" in head and bool(
-        _CONTENTION_HEADER.search(head) or _REPORT_HEADER.search(head)
-    )
 
 
 def _parse(document: Document) -> Reading:
@@ -71,4 +64,10 @@ def _spins(kind: str) -> bool | None:
     return True if kind in _SPINNING else False if kind in _SLEEPING else None
 
 
-FORMAT = Format("perf lock", "Counters", "perf lock contention -ab sleep 10", _recognises, _parse)
+FORMAT = Format(
+    "perf lock",
+    "Counters",
+    "perf lock contention -ab sleep 10",
+    showing(f"{_CONTENTION_HEADER.pattern}|{_REPORT_HEADER.pattern}", "contended", within=100_000),
+    _parse,
+)

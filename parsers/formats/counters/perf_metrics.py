@@ -7,10 +7,9 @@ import numpy as np
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters.metric_names import add_stated, meaning
 from narrows.parsers.formats.counters.perf_stat_text import ELAPSED
-from narrows.parsers.formats.counters.sheet import At, Sheet
+from narrows.parsers.formats.counters.sheet import At, Sheet, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, labelled_grid
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text import delimited
 
 _SIGN = re.compile(r"retiring|_bound| bound|memory_bandwidth", re.IGNORECASE)
@@ -60,7 +59,7 @@ def _grids(sheet: Sheet) -> list[Grid]:
     return list(filter(len, whole))
 
 
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document) -> Sheet:
     sheet = Sheet(document)
     for grid in _grids(sheet):
         cells, figures = grid.cells, np.array([grid.signed(name) for name in grid.columns])
@@ -68,7 +67,7 @@ def _parse(document: Document) -> Reading:
         if timed := cells.match(first, _TIME).all():
             intervals = sheet.begin_at_times(cells.figures(first))
         else:
-            seconds = sheet.matched(document.cells(), ELAPSED).grid.figures("seconds")
+            seconds = sheet.matched(document.cells(), ELAPSED).figures("seconds")
             sheet.begin(
                 np.ones(int(not len(sheet.ends)), bool), None, np.append(seconds, np.nan)[0]
             )
@@ -80,7 +79,7 @@ def _parse(document: Document) -> Reading:
         percent = "%" in "".join(cells.lines(grid.lines[:1])[0]) or " " in "".join(grid.columns)
         for name, values in zip(grid.columns, figures, strict=True):
             add_stated(sheet, at, name + "%" * percent, values[ran])
-    return sheet.finished()
+    return sheet
 
 
 def _socket(place: str) -> str:
@@ -93,11 +92,6 @@ def _recognises(document: Document) -> bool:
     return bool(_SIGN.search(head) and _grids(Sheet(Document("", head))))
 
 
-FORMAT = Format(
-    "perf stat metrics",
-    "Counters",
-    "perf stat -a --topdown, or --metric-only",
-    _recognises,
-    _parse,
-    unfolds=True,
+FORMAT = sheet_format(
+    "perf stat metrics", "perf stat -a --topdown, or --metric-only", _recognises, _sheet_of
 )

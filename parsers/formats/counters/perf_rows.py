@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,8 @@ from narrows.parsers.formats.counters.perf_events import EventName, series_name,
 from narrows.parsers.formats.counters.sheet import At, Sheet, positive
 from narrows.parsers.formats.grid import Grid, Instances
 from narrows.parsers.formats.matching import Matched
-from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import alike
-from narrows.parsers.text.cells import (
-    Figures,
-    Mask,
-    Places,
-    changes,
-    latest,
-)
+from narrows.parsers.text.cells import Figures, Mask, Places, changes, latest
 
 SCOPE = r"CPU\d{1,5}"
 GROUP = r"[SN]\d{1,6}(?:-(?:D|C|L|ID|CLS)\d{1,5})*"  # followed by the number of CPUs in it
@@ -70,18 +63,22 @@ class Runs(NamedTuple):
     subjects: Instances  # the command, "system wide", or nothing
 
 
-def read_counts(sheet: Sheet, rows: Matched, stated: Matched, runs: Runs | None = None) -> Reading:
+def read_counts(sheet: Sheet, rows: Matched, stated: Matched, runs: Runs | None = None) -> Sheet:
     """`rows` has the columns time, scope, cpus, value, unit, event, ran, running and utilized."""
-    unknown = np.full(len(rows.lines), np.nan)
-    starts, seconds, subjects = runs or Runs(changes(unknown), unknown, rows.grid.instances(""))
-    times = rows.grid.figures("time")
+    times = rows.figures("time")
     if timed := not np.isnan(times).all():
         kept = whole_intervals(times)
-        intervals, subjects = sheet.begin_at_times(times[kept]), subjects.at(kept)
+        intervals = sheet.begin_at_times(times[kept])
     else:
-        kept, intervals = np.ones(len(times), bool), sheet.begin(starts, None, seconds)
+        kept = np.ones(len(times), bool)
+        intervals = sheet.begin(
+            *((runs.starts, None, runs.seconds) if runs else (~kept, None, None))
+        )
+    subjects = (
+        runs.subjects.at(kept) if runs else Instances([""], np.broadcast_to(0, len(intervals)))
+    )
     owners = latest(rows.lines, np.where(kept, kept.cumsum() - 1, -1), stated.lines, -1)
-    grid, command = rows.grid.where(kept), sheet.document.command
+    grid, command = rows.where(kept), sheet.document.command
     asked_for_host = any(re.fullmatch(r"-[dv]*a[AdvIx]*\S*|--all-cpus", word) for word in command)
     counted: set[str] = set()
     every: list[Row] = []
@@ -94,8 +91,8 @@ def read_counts(sheet: Sheet, rows: Matched, stated: Matched, runs: Runs | None 
         counted |= _add_rows(sheet, at, own, whole_host)
         every += own
         # Without a title, less than one CPU's time still cannot be the whole host's.
-        one_task = any((row.cpus_utilized < _NEARLY_ONE_CPU).all() for row in own)
-        named = subject or "program" * (one_task and not timed)
+        one_task = not timed and any((row.cpus_utilized < _NEARLY_ONE_CPU).all() for row in own)
+        named = subject or "program" * one_task
         if named and not whole_host and _add_command(sheet, at, own, named):
             continue
         if subject and not whole_host and counted & {"cycles", "user_cycles"}:
@@ -108,7 +105,7 @@ def read_counts(sheet: Sheet, rows: Matched, stated: Matched, runs: Runs | None 
         sheet.warn(f"it holds {count} separate runs of perf stat, which are read as one series.")
     if silent := _never_counted([row for row in every if not row.is_label]):
         sheet.warn(f"it has no count of {', '.join(silent[:8])} on some or all CPUs.")
-    return sheet.finished()
+    return sheet
 
 
 def _add_command(sheet: Sheet, at: At, rows: list[Row], command: str) -> bool:
@@ -137,26 +134,30 @@ def layouts_of(
     """For the intervals that list the same counters: their rows' places, and the counters."""
     values, running = grid.signed("value"), np.fmin(grid.figures("running", 0.01), 1.0)
     # Only scaled figures and old clocks have a fraction, and perf never prints three decimals.
-    short = np.flatnonzero(values < 1000)
-    grouped = grid.cells.match(grid.codes("value")[short], r"^\d{1,3}[.,]\d{3}$")
-    grouped &= grid.cells.match(grid.codes("unit")[short], "^(|ns|us|B|Bytes)$")
+    small = grid.at(short := np.flatnonzero(values < 1000))
+    grouped = grid.cells.match(small.codes("value"), r"^\d{1,3}[.,]\d{3}$")
+    grouped &= grid.cells.match(small.codes("unit"), "^(|ns|us|B|Bytes)$")
     values[short[grouped]] = (values[short[grouped]] * 1000).round()
     ran, cpus, utilized = grid.figures("ran", 1e-9), grid.figures("cpus"), grid.figures("utilized")
-    codes = [grid.codes(column) for column in ("event", "unit", "scope", "value")]
     keys = grid.keys("event", "unit", "scope")[0].astype(np.int64)
     for places in alike(keys + subjects * (keys.max(initial=0) + 1), changes(intervals)):
         rows = []
-        words = (grid.cells.words(column[places[0]]) for column in codes)
+        words = (grid.words(name, places[0]) for name in ("event", "unit", "scope", "value"))
         for own, event, unit, scope, value in zip(places.T, *words, strict=True):
             scope = f"CPU{scope}" if scope.isdecimal() else scope
             each = ran[own] / (1 if re.fullmatch(SCOPE, scope) else positive(cpus[own]))
-            name = re.sub(r"(\w+) \( (\w+)\)", r"\2/\1/", event).replace("[ ", "[")
+            name = _as_printed(event)
             unit = unit or "msec" * _is_old_clock(name, values[own], ran[own])
             is_label = not value and "ran" not in grid.columns
             rows.append(
                 Row(name, unit, scope, is_label, values[own], running[own], each, utilized[own])
             )
         yield places, rows
+
+
+@lru_cache(maxsize=4096)
+def _as_printed(event: str) -> str:
+    return re.sub(r"(\w+) \( (\w+)\)", r"\2/\1/", event).replace("[ ", "[")
 
 
 def _is_old_clock(event: str, values: Figures, ran: Figures) -> bool:
@@ -169,12 +170,14 @@ def _add_stated(
     sheet: Sheet, grid: Grid, intervals: Places, stated: Matched, owners: Places
 ) -> list[int]:
     """Gives the intervals that state figures, if no figure is stated in more than one."""
-    small = grid.instances("event").at(owners).where(lambda event: "cpu_atom" in event)
-    large = grid.instances("event").at(owners).where(lambda event: "cpu_core" in event)
+    if not len(owners):
+        return []
+    events = grid.instances("event").at(owners)
+    small, large = (events.where(re.compile(pmu).search) for pmu in ("cpu_atom", "cpu_core"))
     at = At(
         intervals[owners], grid.instances("scope").renamed(lambda s: _socket(s) or ALL).at(owners)
     )
-    values, seen = stated.grid.signed("value"), []
+    values, seen = stated.signed("value"), []
     # The small cores' shares are of other slots, and cannot be averaged with the large ones'.
     values[small & large.any()] = np.nan
     for name, rows in stated.described(stated_name).groups():

@@ -5,12 +5,10 @@ import re
 from narrows.parsers.formats.counters.metric_names import STATED, stated_name
 from narrows.parsers.formats.counters.perf_events import understand
 from narrows.parsers.formats.counters.perf_rows import PLACE, UNITS, read_counts
-from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.formats.counters.sheet import Sheet, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.matching import Matched
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text import delimited
-from narrows.parsers.text.cells import Cells
 
 _FIGURE = r"\d(?:[\d.,]|[^\S\t]\d|[eE][-+]?\d)*"  # also as a spreadsheet spells it
 # Cells are joined with a tab, and matched as one line.
@@ -48,13 +46,10 @@ def _delimiter(text: str) -> str:
     return "|" if re.search(r"\|\d+\|\d+[.,]\d\d\|", text[:5000]) else delimited.delimiter_of(text)
 
 
-def rows_of(sheet: Sheet) -> tuple[Matched, Cells]:
-    cells = sheet.document.cells(_delimiter(sheet.document.text))
-    rows = sheet.matched(cells, _ROW, _row_in)
+def rows_of(sheet: Sheet) -> Matched:
+    rows = sheet.matched(sheet.document.cells(_delimiter(sheet.document.text)), _ROW, _row_in)
     full = rows.passes(_is_full)
-    return rows.where(
-        (full | ~full.any()) & rows.passes(lambda row: row["time"] != "summary")
-    ), cells
+    return rows.where((full | ~full.any()) & rows.passes(lambda row: row["time"] != "summary"))
 
 
 def _recognises(document: Document) -> bool:
@@ -69,11 +64,9 @@ def _recognises(document: Document) -> bool:
     )
 
 
-def _parse(document: Document) -> Reading:
-    rows, cells = rows_of(sheet := Sheet(document))
-    return read_counts(sheet, rows, sheet.matched(cells, _STATED, _stated_in))
+def _sheet_of(document: Document) -> Sheet:
+    rows = rows_of(sheet := Sheet(document))
+    return read_counts(sheet, rows, sheet.matched(rows.cells, _STATED, _stated_in))
 
 
-FORMAT = Format(
-    "perf stat CSV", "Counters", "perf stat -x, -a [-I 1000]", _recognises, _parse, unfolds=True
-)
+FORMAT = sheet_format("perf stat CSV", "perf stat -x, -a [-I 1000]", _recognises, _sheet_of)

@@ -4,14 +4,14 @@ import re
 
 from narrows.parsers.formats.counters.metric_names import STATED, stated_name
 from narrows.parsers.formats.counters.perf_rows import read_counts
-from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.formats.counters.sheet import Sheet, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.matching import Matched
-from narrows.parsers.formats.reading import Format, Reading, showing
-from narrows.parsers.text.cells import Cells, replacing
+from narrows.parsers.formats.reading import showing
+from narrows.parsers.text.cells import replacing
 
 # Each object becomes a line of names and values, as `cpu : 3 counter-value : 5.0`.
-_AS_WORDS = replacing({', "': " ", ',"': " ", '":': " : ", '"': " ", "{": "\n", "}": " "})
+_AS_WORDS = replacing({', "': " ", ',"': " ", '":': " : ", "{": "\n"}, '"}')
 _ROW = re.compile(
     r"^(?=.*counter-value : (?P<value><not \w+>|\S+))"
     r"(?=.*\bevent : (?P<event>\S+(?: \[\w+\])?))"
@@ -34,21 +34,18 @@ def _stated_in(line: str) -> list[re.Match[str]]:
     return [found] if found and stated_name(found) else []
 
 
-def rows_of(sheet: Sheet) -> tuple[Matched, Cells]:
-    cells = sheet.document.cells(edit=_AS_WORDS)
-    return sheet.matched(cells, _ROW), cells
+def rows_of(sheet: Sheet) -> Matched:
+    return sheet.matched(sheet.document.cells(edit=_AS_WORDS), _ROW)
 
 
-def _parse(document: Document) -> Reading:
-    rows, cells = rows_of(sheet := Sheet(document))
-    return read_counts(sheet, rows, sheet.matched(cells, _STATED, _stated_in))
+def _sheet_of(document: Document) -> Sheet:
+    rows = rows_of(sheet := Sheet(document))
+    return read_counts(sheet, rows, sheet.matched(rows.cells, _STATED, _stated_in))
 
 
-FORMAT = Format(
+FORMAT = sheet_format(
     "perf stat JSON",
-    "Counters",
     "perf stat -j -a [-I 1000]",
     showing('"counter-value"', within=20_000),
-    _parse,
-    unfolds=True,
+    _sheet_of,
 )

@@ -6,12 +6,11 @@ import numpy as np
 
 from narrows.parsers.formats.counters.metric_names import STATED, stated_name
 from narrows.parsers.formats.counters.perf_rows import PLACE, UNITS, Runs, read_counts
-from narrows.parsers.formats.counters.sheet import Sheet
+from narrows.parsers.formats.counters.sheet import Sheet, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.matching import Matched
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Opening, Signs
-from narrows.parsers.text.cells import Cells, Mask, changes, latest, replacing
+from narrows.parsers.text.cells import Mask, changes, latest, replacing
 
 _SPACED = replacing({" (": " ( ", " [": " [ ", "%)": "% )", "%]": "% ]", "#": " # "})
 _ROW = re.compile(
@@ -44,33 +43,37 @@ def _recognises(document: Document) -> bool:
         return False
     start = document.text.rfind("\n", 0, max(sign.start() - _HEAD // 4, 0)) + 1
     head = Document("", document.text[start : start + _HEAD].rsplit("\n", 1)[0])
-    return len(rows_of(Sheet(head))[0].lines) > 0
+    return len(rows_of(Sheet(head))) > 0
 
 
 def _rest(row: re.Match[str]) -> str:
     return row.string[row.end("event") + 1 :]
 
 
-def rows_of(sheet: Sheet) -> tuple[Matched, Runs, Cells]:
-    cells = sheet.document.cells(edit=_SPACED)
-    rows, bounds = sheet.matched(cells, _ROW), sheet.matched(cells, _BOUND)
-    titled = latest(bounds.lines, bounds.grid.codes("subject") > 0, rows.lines, False)
-    kept = _are_perfs(rows, titled, cells)
-    rows, titled = rows.where(kept), titled[kept]
-    section, keys = bounds.lines.searchsorted(rows.lines), rows.grid.keys("scope", "event")[0]
+def rows_of(sheet: Sheet) -> Matched:
+    rows = sheet.matched(sheet.document.cells(edit=_SPACED), _ROW)
+    return rows.where(_are_perfs(rows, _titled(rows, sheet.matched(rows.cells, _BOUND))))
+
+
+def _titled(rows: Matched, bounds: Matched) -> Mask:
+    return latest(bounds.lines, bounds.codes("subject") > 0, rows.lines, False)
+
+
+def _runs(rows: Matched, bounds: Matched) -> Runs:
+    section, keys = bounds.lines.searchsorted(rows.lines), rows.keys("scope", "event")[0]
     starts = changes(section)
-    starts |= ~titled & (keys == keys[starts][starts.cumsum() - 1])
-    seconds = np.append(bounds.grid.figures("seconds"), np.nan)[section]
+    starts |= ~_titled(rows, bounds) & (keys == keys[starts][starts.cumsum() - 1])
+    seconds = np.append(bounds.figures("seconds"), np.nan)[section]
     seconds[starts.cumsum() < starts.cumsum()[section.searchsorted(section, "right") - 1]] = np.nan
-    return rows, Runs(starts, seconds, bounds.above(rows.lines, "subject")), cells
+    return Runs(starts, seconds, bounds.above(rows.lines, "subject"))
 
 
-def _are_perfs(rows: Matched, titled: Mask, cells: Cells) -> Mask:
+def _are_perfs(rows: Matched, titled: Mask) -> Mask:
     """A paste may lack the title. Then only perf's own annotations mark a row, and those below."""
     bare = rows.passes(lambda row: not _rest(row))
     sure = titled | rows.passes(lambda row: _ANNOTATED.match(_rest(row)))
-    sure |= bare & (rows.grid.codes("time") > 0)
-    further_metrics = cells.each(lambda words: words[0] == "#").cumsum()[rows.lines]
+    sure |= bare & (rows.codes("time") > 0)
+    further_metrics = rows.cells.each(lambda words: words[0] == "#").cumsum()[rows.lines]
     places = np.arange(len(sure))
     breaks = changes(rows.lines - further_metrics - places) | ~bare
     return np.asarray(
@@ -78,19 +81,19 @@ def _are_perfs(rows: Matched, titled: Mask, cells: Cells) -> Mask:
     )
 
 
-def _parse(document: Document) -> Reading:
-    rows, runs, cells = rows_of(sheet := Sheet(document))
-    stated = sheet.matched(cells, _STATED, lambda line: filter(stated_name, _STATED.finditer(line)))
-    return read_counts(sheet, rows, stated, runs)
+def _sheet_of(document: Document) -> Sheet:
+    rows = rows_of(sheet := Sheet(document))
+    stated = sheet.matched(
+        rows.cells, _STATED, lambda line: filter(stated_name, _STATED.finditer(line))
+    )
+    return read_counts(sheet, rows, stated, _runs(rows, sheet.matched(rows.cells, _BOUND)))
 
 
-FORMAT = Format(
+FORMAT = sheet_format(
     "perf stat",
-    "Counters",
     "perf stat -a [-A] [-I 1000]",
     _recognises,
-    _parse,
-    unfolds=True,
+    _sheet_of,
     passed_over=r"#|[\d.,]+ seconds|.*\d +(?:slots|topdown-|\w+\.[A-Za-z])",
 )
 SIGNS = Signs(

@@ -7,16 +7,11 @@ import numpy as np
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters.metric_names import add_stated, meaning, plain
-from narrows.parsers.formats.counters.sheet import At, Sheet, positive
+from narrows.parsers.formats.counters.sheet import At, Sheet, positive, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, labelled_grid
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text import delimited
-from narrows.parsers.text.cells import (
-    Cells,
-    Figures,
-    changes,
-)
+from narrows.parsers.text.cells import Cells, Figures, Places, changes
 
 _HEADER = re.compile(
     r"^\W{0,2}(?:TS\W{1,3}SKT\W{1,3}CPU\W{1,3}CID|time\W{1,3}metric_"
@@ -49,29 +44,33 @@ def _grid(sheet: Sheet) -> Grid:
     return labelled_grid(document, sheet.reading, Cells.of_rows(rows), names, np.arange(len(rows)))
 
 
-def _parse(document: Document) -> Reading:
-    return _sheet_of(document).finished()
-
-
 def _sheet_of(document: Document) -> Sheet:
     grid = _grid(sheet := Sheet(document))
-    ends = grid.figures("TS")
-    steps = np.diff(ends)
-    if (ends[:1] >= _EARLIEST_DATE).any():
-        sheet.reading.clock = "wall"
+    sockets = At(
+        _intervals(sheet, grid.figures("TS")),
+        grid.instances("SKT").renamed(lambda socket: socket or ALL),
+    )
     if grid.codes("CID").any():
         sheet.warn("it covers some cgroups and not the host, so their use of the CPUs is left out.")
-    seconds = np.median(steps[steps > 0]) if (steps > 0).any() else None
-    sockets = grid.instances("SKT").renamed(lambda socket: socket or ALL)
-    _add(sheet, grid, At(sheet.begin(changes(ends), ends, seconds), sockets))
+    _add(sheet, grid, sockets)
     return sheet
+
+
+def _intervals(sheet: Sheet, ends: Figures) -> Places:
+    if (ends[:1] >= _EARLIEST_DATE).any():
+        sheet.reading.clock = "wall"
+    steps = np.diff(ends)
+    return sheet.begin(
+        changes(ends), ends, np.median(steps[steps > 0]) if (steps > 0).any() else None
+    )
 
 
 def _add(sheet: Sheet, grid: Grid, sockets: At) -> None:
     columns = {plain(name): name for name in grid.columns}
 
     def figures(*names: str) -> Figures:
-        return grid.signed(next((columns[name] for name in names if name in columns), "?"))
+        known = (grid.signed(columns[name]) for name in names if name in columns)
+        return next(known, np.array(np.nan))
 
     read = figures()
     for name in grid.columns:
@@ -102,6 +101,4 @@ def _scope(cpu: str, socket: str) -> str:
     return cpu if cpu != ALL or socket == ALL else f"socket{socket}"
 
 
-FORMAT = Format(
-    "PerfSpect", "Counters", "perfspect metrics --format csv", _recognises, _parse, unfolds=True
-)
+FORMAT = sheet_format("PerfSpect", "perfspect metrics --format csv", _recognises, _sheet_of)

@@ -20,7 +20,7 @@ from narrows.parsers.formats.counters.soundness import sound
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, Heading, Instances, read_grids
 from narrows.parsers.formats.matching import Matched, matched_grid
-from narrows.parsers.formats.reading import Reading, Samples
+from narrows.parsers.formats.reading import Format, Reading, Samples
 from narrows.parsers.text.cells import Cells, Figures, Mask, Places
 
 # Something always moves here, so nothing but zeros means that the counters do not work.
@@ -146,7 +146,7 @@ class Sheet:
         timed = not any(unknown[part.at.intervals].any() for part in every)
         untimed = set() if timed else set(filter(self.is_counted, parts))
         given = {metric: self._frame(parts.pop(metric), timed) for metric in list(parts)}
-        silent = [name for name in _EXPECTED if name in given and (given[name] == 0).all(axis=None)]
+        silent = [name for name in _EXPECTED if name in given and not given[name].to_numpy().any()]
         frames = sound(given, self.inventory, self.warn, self._gaps.append, untimed)
         for what in (_EXPECTED[metric] for metric in silent if metric not in frames):
             self.warn(f"the counters of {what} read zero throughout, so they were not measured.")
@@ -170,8 +170,7 @@ class Sheet:
             self.warn(f"{gap.what} was not measured: {gap.why}.")
         for metric, frame in frames.items():
             values = frame.to_numpy()
-            known = ~np.isnan(values).all(axis=1)
-            rows = slice(None) if known.all() else known
+            rows = ~gaps.all(axis=1) if (gaps := np.isnan(values)).any() else slice(None)
             ends = self.ends[rows]
             found = Samples(metric, list(frame.columns), values[rows], ends, self.seconds[rows])
             found.coverage = coverage_of(metric, self.coverage)
@@ -192,10 +191,11 @@ class Sheet:
         while parts:
             (intervals, of), values, own = parts.pop()
             places = np.array([columns.get(name, -1) for name in of.names], np.int32)[of.of_row]
-            wanted = (places >= 0) & ~(np.isnan(values) & (own == "mean"))
+            wanted = places >= 0 if own != "mean" else (places >= 0) & ~np.isnan(values)
             values = values / self.seconds[intervals] if own == "total" and timed else values
-            places, values, wanted = np.broadcast_arrays(intervals * width + places, values, wanted)
+            places = intervals * width + places
             if not wanted.all():
+                places, values, wanted = np.broadcast_arrays(places, values, wanted)
                 places, values = places[wanted], values[wanted]
             _EXTREMES.get(joining, np.add).at(joined, places, values)
             np.add.at(terms, places, np.int32(1))
@@ -204,6 +204,24 @@ class Sheet:
             joined /= terms
         table = joined.reshape(len(self.ends), width)
         return pd.DataFrame(table, columns=pd.Index(names, dtype=str), copy=False)
+
+
+def sheet_format(
+    name: str,
+    command: str,
+    recognises: Callable[[Document], bool],
+    sheet_of: Callable[[Document], Sheet],
+    passed_over: str = "",
+) -> Format:
+    return Format(
+        name,
+        "Counters",
+        command,
+        recognises,
+        lambda one: sheet_of(one).finished(),
+        True,
+        passed_over,
+    )
 
 
 def positive(values: ArrayLike) -> Figures:

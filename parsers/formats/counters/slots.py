@@ -3,12 +3,7 @@
 import pandas as pd
 
 from narrows.model.run import NotMeasured
-from narrows.parsers.formats.counters.consistency import (
-    TAKING_TURNS,
-    TOP_DOWN,
-    WORKING_PMU,
-    Reject,
-)
+from narrows.parsers.formats.counters.consistency import TAKING_TURNS, TOP_DOWN, WORKING_PMU, Reject
 
 Counts = dict[str, "pd.Series[float]"]
 

@@ -98,7 +98,7 @@ def _possible(
             "Two tools using the same counters at once can cause this."
         )
         frame = frame.iloc[:, :0] if spoiled else frame.mask(wrong)
-    return frame.dropna(axis=1, how="all")
+    return frame.dropna(axis=1, how="all") if count or np.isnan(values).any() else frame
 
 
 def _one_level(metric: str, frame: pd.DataFrame) -> pd.DataFrame:
@@ -132,10 +132,15 @@ def _drop_unconnected(frames: Frames, family: str) -> None:
         if metric.startswith(family + ".") and not metric.endswith(_NOT_BY_UNIT)
     ]
     traffic = [frames[metric] for metric in metrics if metric.endswith(("_bytes", "utilization"))]
-    used = {key for frame in traffic for key in frame.columns[(frame > 0).any()]}
+    used = {key for frame in traffic for key in frame.columns[_moves(frame)]}
     if traffic and (used or family != "pcie"):
         for metric in metrics:
             frames[metric] = frames[metric].loc[:, frames[metric].columns.isin(used)]
+
+
+def _moves(frame: pd.DataFrame) -> list[bool]:
+    """numpy reduces a tall and narrow table many times faster a column at a time."""
+    return [bool((column > 0).any()) for column in frame.to_numpy().T]
 
 
 def _use(

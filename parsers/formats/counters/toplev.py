@@ -5,9 +5,8 @@ import re
 import numpy as np
 
 from narrows.parsers.formats.counters.metric_names import TOP_DOWN, add_stated, meaning
-from narrows.parsers.formats.counters.sheet import At, Sheet
+from narrows.parsers.formats.counters.sheet import At, Sheet, sheet_format
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text import delimited
 
 _SIGN = re.compile(r"% (?:Slots|Clocks|Stalls)|^.{0,30}\b(?:FE|BE|BAD|RET) +\w+: +\d", re.MULTILINE)
@@ -31,15 +30,15 @@ def _name(row: re.Match[str]) -> str:
     return row["node"].rpartition(".")[2] + "%" * (row["unit"] == "%")
 
 
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document) -> Sheet:
     sheet, lines = Sheet(document), document.text[:_HEAD].split("\n")
     delimiter = None if any(map(_row_in, lines)) else delimited.delimiter_of(document.text)
     rows = sheet.matched(document.cells(delimiter), _TEXT, _row_in)
-    if (timed := ~np.isnan(times := rows.grid.figures("time"))).any():
+    if (timed := ~np.isnan(times := rows.figures("time"))).any():
         rows, intervals = rows.where(timed), sheet.begin_at_times(times[timed])
     else:
         intervals = sheet.begin(np.zeros(len(times), bool), None, None)
-    cpus, values = rows.grid.instances("cpu"), rows.grid.figures("value")
+    cpus, values = rows.instances("cpu"), rows.figures("value")
     shares = rows.passes(lambda row: (known := meaning(_name(row))) and known.metric == TOP_DOWN)
     depths = np.array([cpu.count("-") for cpu in cpus.names], int)
     listed = np.zeros((len(sheet.ends), len(cpus.names)), bool)
@@ -52,7 +51,7 @@ def _parse(document: Document) -> Reading:
             add_stated(sheet, At(shown), name, np.bincount(of_row, values[own]) / alike[shown])
         else:
             add_stated(sheet, At(intervals[own]), name, values[own])
-    return sheet.finished()
+    return sheet
 
 
 def _recognises(document: Document) -> bool:
@@ -61,6 +60,4 @@ def _recognises(document: Document) -> bool:
     return any(map(_row_in, [*head.split("\n"), *map(" ".join, delimited.rows(head))]))
 
 
-FORMAT = Format(
-    "toplev", "Counters", "toplev -l3 [-x,] [-I 1000]", _recognises, _parse, unfolds=True
-)
+FORMAT = sheet_format("toplev", "toplev -l3 [-x,] [-I 1000]", _recognises, _sheet_of)

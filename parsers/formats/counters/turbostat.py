@@ -8,15 +8,12 @@ import numpy as np
 from narrows.model.inventory import Inventory
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.counters.command_line import command_of
-from narrows.parsers.formats.counters.sheet import At, Sheet, positive
+from narrows.parsers.formats.counters.sheet import At, Sheet, positive, sheet_format
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
-from narrows.parsers.text.cells import (
-    latest,
-    turns,
-)
+from narrows.parsers.text.cells import latest, turns
 from narrows.parsers.text.numbers import decimal
 
 _HEADER = re.compile(
@@ -32,7 +29,7 @@ _BANNER = 60_000  # characters
 _PLACE, _NEEDED = r"-|[0-9]{1,5}", ("Busy%", "Bzy_MHz", "GHz")
 
 
-def _parse(document: Document) -> Reading:
+def _sheet_of(document: Document) -> Sheet:
     sheet = Sheet(document)
     given = re.search(r"-(?:i|-interval)[ =]*(\d+(?:\.\d+)?)", command_of(document, "turbostat"))
     _read_banner(document.text[:_BANNER], sheet.inventory)
@@ -46,7 +43,7 @@ def _parse(document: Document) -> Reading:
             grid.figures("Time_Of_Day_Seconds"),
         )
         asked = float(given[1]) if given else np.nan
-        seconds = latest(elapsed.lines, elapsed.grid.figures("seconds"), grid.lines, asked)
+        seconds = latest(elapsed.lines, elapsed.figures("seconds"), grid.lines, asked)
         sheet.reading.clock = "wall" if ends[0] > 0 else "relative"
         at = At(sheet.begin(starts, ends, np.where(ends > 0, np.nan, seconds)), cpus)
         _add_cpus(sheet, at, grid)
@@ -56,7 +53,7 @@ def _parse(document: Document) -> Reading:
             grid.where(starts),
             float(limit[1]) if limit else np.nan,
         )
-    return sheet.finished()
+    return sheet
 
 
 def _read_banner(text: str, inventory: Inventory) -> None:
@@ -113,7 +110,8 @@ def _whole_rows(grid: Grid) -> Grid:
             whole &= grid.cells.match(grid.codes(name), f"^({_PLACE})?$")
         elif name in _NEEDED:
             whole &= grid.figures(name) >= 0
-    grid.reject(~whole & (2 * grid.cells.figure_counts[grid.lines] > grid.cells.counts[grid.lines]))
+    figures = grid.cells.figure_counts[grid.cells.shapes[grid.lines]]
+    grid.reject(~whole & (2 * figures > grid.cells.counts[grid.lines]))
     return grid.where(whole)
 
 
@@ -154,13 +152,7 @@ def _add_host(sheet: Sheet, at: At, grid: Grid, hottest_allowed: float) -> None:
             sheet.total(metric, at, grid.figures(name))
 
 
-FORMAT = Format(
-    "turbostat",
-    "Counters",
-    "turbostat -i 1",
-    showing(_HEADER, within=200_000),
-    _parse,
-    unfolds=True,
-    passed_over=r"-\s",
+FORMAT = sheet_format(
+    "turbostat", "turbostat -i 1", showing(_HEADER, within=200_000), _sheet_of, passed_over=r"-\s"
 )
 SIGNS = Signs("turbostat")

@@ -5,14 +5,12 @@ import re
 import numpy as np
 
 from narrows.model.metrics import ALL
-from narrows.parsers.formats.counters.sheet import At, Sheet, positive
+from narrows.parsers.formats.counters.sheet import At, Sheet, positive, sheet_format
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text import delimited
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.text.cells import Figures
 from narrows.parsers.text.numbers import decimal
 
 _SIGN = re.compile(r"AMDuProfPcm Report|Total Mem Bw \(GB/s\)|\b(?:DF|CORE) METRICS")
@@ -22,10 +20,6 @@ _WAYS = {"Rd": "read", "Wr": "write", "": "total"}
 _LINK = re.compile(r"(?:Total )?xGMI ?(\d?) Outbound Data.*\(GB/s\)")
 _PCIE = re.compile(r"Total PCIE (Rd|Wr) Bandwidth ?\(GB/s\)", re.IGNORECASE)
 _GIGA, _HEAD = 1e9, 100_000
-
-
-def _parse(document: Document) -> Reading:
-    return _sheet_of(document).finished()
 
 
 def _sheet_of(document: Document) -> Sheet:
@@ -61,19 +55,9 @@ def _sheet_of(document: Document) -> Sheet:
             rows = np.arange(line + 1, following)
             rows = rows[cells.counts[rows] == len(words)]
             at = At(sheet.begin(np.ones(len(rows), bool), None, None))
-            for place, (scope, name) in enumerate(
-                zip(_spread(scopes, len(words)), words, strict=True)
-            ):
-                add(scope, name, at, cells.figures(cells.at(rows, place)))
+            for place, scope in enumerate(delimited.spanned(scopes, len(words))):
+                add(scope or "System", words[place], at, cells.figures(cells.at(rows, place)))
     return sheet
-
-
-def _spread(scopes: list[str], count: int) -> list[str]:
-    """A scope is named only above its first column."""
-    spread = ["System"]
-    for position in range(count):
-        spread.append((scopes[position] if position < len(scopes) else "") or spread[-1])
-    return spread[1:]
 
 
 def _read_host(sheet: Sheet, rows: list[list[str]]) -> None:
@@ -113,12 +97,7 @@ def _add(sheet: Sheet, title: str, name: str, at: At, values: Figures) -> None:
         sheet.add("cpu.hz", at, values * 1e6)
 
 
-FORMAT = Format(
-    "AMD uProf",
-    "Counters",
-    "AMDuProfPcm -m memory,ipc,xgmi -a",
-    showing(_SIGN, within=100_000),
-    _parse,
-    unfolds=True,
+FORMAT = sheet_format(
+    "AMD uProf", "AMDuProfPcm -m memory,ipc,xgmi -a", showing(_SIGN, within=100_000), _sheet_of
 )
 SIGNS = Signs("AMDuProfPcm")

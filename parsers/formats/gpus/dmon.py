@@ -92,7 +92,7 @@ FORMAT = Format(
     "nvidia-smi dmon",
     "GPUs",
     "nvidia-smi dmon -s pucvmet -o T",
-    showing(_HEADER, "gpu ", 400_000),
+    showing(_HEADER, "gpu ", within=400_000),
     _parse,
     unfolds=True,
 )

@@ -12,19 +12,10 @@ from narrows.model.inventory import Gpu
 from narrows.model.metrics.gpus import THROTTLE_BITS
 from narrows.model.quantities import GIGATRANSFERS
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.grid import (
-    Columns,
-    Grid,
-    Instances,
-    labelled_grid,
-)
+from narrows.parsers.formats.grid import Columns, Grid, Instances, labelled_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import (
-    Cells,
-    Figures,
-    turns,
-)
+from narrows.parsers.text.cells import Cells, Figures, turns
 
 MIB = 2**20
 # A figure is a metric's name, and after a slash the rest of its instance. These run from a reset:
@@ -54,7 +45,7 @@ def _value_of(cell: str) -> float | None:
 
 def _values(grid: Grid, column: str) -> Figures:
     values = grid.figures(column)
-    spelled = grid.where(others := np.isnan(values)).instances(column)
+    spelled = grid.at(others := np.flatnonzero(np.isnan(values))).instances(column)
     values[others] = np.array(list(map(_value_of, spelled.names)), float)[spelled.of_row]
     for blank in _BLANKS:
         values[(values >= float(blank)) & (values <= float(blank + 15))] = np.nan
@@ -106,7 +97,9 @@ def add_gpus(grid: Grid, gpus: Instances, names: Columns, seconds: float | None 
     seconds = float(np.median(steps[steps > 0])) if (steps > 0).any() else seconds
     grid.set_samples(starts.cumsum() - 1, ends if (steps > 0).all() else ends * np.nan, seconds)
     known = [grid.reading.inventory.gpus.setdefault(name, Gpu()) for name in gpus.names]
-    for name, values in _figures(grid, names).items():
+    figures = _figures(grid, names)
+    for name in list(figures):
+        values = figures.pop(name)
         metric, slash, part = f"gpu.{name}".partition("/")
         of = Instances([gpu + slash + part for gpu in gpus.names], gpus.of_row)
         if name in _FACTS:

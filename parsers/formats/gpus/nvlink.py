@@ -19,5 +19,9 @@ def _parse(document: Document) -> Reading:
 
 
 FORMAT = Format(
-    "nvidia-smi nvlink", "GPUs", "nvidia-smi nvlink -s", showing(_GPU, "Link 0: ", 400_000), _parse
+    "nvidia-smi nvlink",
+    "GPUs",
+    "nvidia-smi nvlink -s",
+    showing(_GPU, "Link 0: ", within=400_000),
+    _parse,
 )

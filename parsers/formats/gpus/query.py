@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from narrows.model.inventory import Gpu
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.gpus.figures import MIB, Row, add_gpus, checked, grid_of, pci_address
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.text.clock import timestamp
 
 _GPU = re.compile(r"^[ \t]*GPU ([0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d)[ \t]*$", re.M)
 # A paste is often only one of these.
-_PART = re.compile(r"^[ \t]*(?:Clocks (?:Event|Throttle) Reasons|GPU Link Info)[ \t]*$", re.M)
+_PART = r"^[ \t]*(?:Clocks (?:Event|Throttle) Reasons|GPU Link Info)[ \t]*$"
 _REASONS = {
     "SW Power Cap": "power",
     "SW Thermal Slowdown": "thermal",
@@ -58,13 +58,6 @@ _RENAMED = {
 }
 
 
-def _recognises(document: Document) -> bool:
-    head = document.text[:400_000]
-    return ("GPU " in head and bool(_GPU.search(head))) or (
-        ("Clocks " in head or "Link Info" in head) and bool(_PART.search(head))
-    )
-
-
 def _parse(document: Document) -> Reading:
     reading = Reading()
     grid = grid_of(document, reading, list(_rows(document.text, reading)))
@@ -101,4 +94,5 @@ def _cells(body: str) -> Iterator[tuple[str, str]]:
             heading = _RENAMED.get(name, name)
 
 
+_recognises = showing(f"(?m){_GPU.pattern}|{_PART}", "GPU ", "Clocks ", within=400_000)
 FORMAT = Format("nvidia-smi -q", "GPUs", "nvidia-smi -q", _recognises, _parse)

@@ -9,9 +9,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.gpus.figures import MIB, add_gpus, checked, pci_address
 from narrows.parsers.formats.grid import Grid, Instances, read_grids
 from narrows.parsers.formats.reading import Format, Reading
-from narrows.parsers.text.cells import (
-    replacing,
-)
+from narrows.parsers.text.cells import replacing
 from narrows.parsers.text.clock import timestamp
 
 _REASONS = {
@@ -50,10 +48,10 @@ _FIELDS = {
     **{f"clocks_event_reasons.{name}": (f"throttled/{why}", 1.0) for name, why in _REASONS.items()},
 }
 _SIGN = re.compile(r"utilization\.gpu|memory\.used|power\.draw|pcie\.link\.|clocks[._](?:[cmset])")
-_HEADER = re.compile(r"[\w.]+(?: \[\S+\])?(?:, ?[\w.]+(?: \[\S+\])?)*\s*")
+_HEADER = re.compile(r"[\w.]+(?: \[\S*\])?(?:, ?[\w.]+(?: \[\S*\])?)*\s*")
 _ASKED = re.compile(r"--query-gpu[= ](\S+)")
 _IDENTITIES = ("index", "pci.bus_id", "gpu_bus_id", "uuid", "gpu_uuid")
-_WITHOUT_UNITS = replacing({" %": "", " MiB": "", " MHz": "", " W,": ",", " W\n": "\n"})
+_WITHOUT_UNITS = replacing({"%": "", "MiB": "", "MHz": "", "W,": ",", "W\n": "\n"})
 _SAME_MOMENT = 0.05  # seconds
 
 
@@ -88,9 +86,7 @@ def _parse(document: Document) -> Reading:
             reading.clock = "wall" if grid.stamps[0] > 0 else "relative"
         gpus = _gpus(grid)
         add_gpus(grid, gpus, _FIELDS)
-        models, buses = (
-            cells.words(grid.codes(name)[gpus.last_rows()]) for name in ("name", "pci.bus_id")
-        )
+        models, buses = (grid.words(name, gpus.last_rows()) for name in ("name", "pci.bus_id"))
         for key, model, bus in zip(gpus.names, models, buses, strict=True):
             gpu = reading.inventory.gpus[key]
             gpu.model, gpu.pci = model or None, pci_address(bus)

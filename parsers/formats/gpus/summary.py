@@ -45,4 +45,4 @@ def _rows(text: str, reading: Reading) -> Iterator[Row]:
         yield Row(found["index"], found.groupdict(""), at)
 
 
-FORMAT = Format("nvidia-smi", "GPUs", "nvidia-smi", showing(_GPU, "MiB", 400_000), _parse)
+FORMAT = Format("nvidia-smi", "GPUs", "nvidia-smi", showing(_GPU, "MiB", within=400_000), _parse)

@@ -6,11 +6,7 @@ from narrows.model.inventory import Thread
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, labelled_grid
-from narrows.parsers.formats.linux.common import (
-    linux_format,
-    named_nic,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import linux_format, named_nic, whole_cells
 from narrows.parsers.formats.linux.cpu_times import add_cpu_times
 from narrows.parsers.formats.linux.threads import is_kernel_thread
 from narrows.parsers.formats.reading import Reading

@@ -65,7 +65,7 @@ def _parse(document: Document) -> Reading:
     records = matched_grid(document, reading, cells, _RECORD)
     reading.inventory.hostname = next((record[1] for record in records.examples), None)
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
-        grid.stamps = latest(records.lines, records.grid.times("time"), grid.lines)
+        grid.stamps = latest(records.lines, records.times("time"), grid.lines)
         if "Time" in grid.columns:
             grid.stamps = grid.times("Time")
         grid.pace(("Cpu", "Name"), asked or (1.0 if document.command else None))

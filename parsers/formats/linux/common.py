@@ -8,7 +8,7 @@ from narrows.model.errors import InputError
 from narrows.model.inventory import Inventory, Nic
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, system_format
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import Cells
 
@@ -33,16 +33,6 @@ def linux_format(
 ) -> Format:
     """`recognises` may be a regular expression that some line starts with, after its indent."""
 
-    def parse_as_linux(document: Document) -> Reading:
-        reading = parse(document)
-        figures = reading.snapshots or reading.samples or reading.inventory != Inventory()
-        if not figures and not reading.warnings:
-            raise unusable(
-                document, f"it looks like {name} output, but has nothing to use", command
-            )
-        reading.inventory.os = "linux"
-        return reading
-
     sign = LineStart(recognises) if isinstance(recognises, str) else None
 
     def recognises_by_head(document: Document) -> bool:
@@ -51,7 +41,7 @@ def linux_format(
             return recognises(document if len(head) < _HEAD else replace(document, text=head))
         return bool(sign and sign.search(head))
 
-    return Format(name, "Linux", command, recognises_by_head, parse_as_linux, unfolds, passed_over)
+    return system_format("Linux", name, command, recognises_by_head, parse, unfolds, passed_over)
 
 
 class LineStart:

@@ -9,7 +9,7 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 
 _RESULT = re.compile(
@@ -19,7 +19,7 @@ _NO_FILE = ("/dev/zero", "/dev/null", "/dev/urandom", "/dev/random")
 _EACH_BLOCK_WAITS = re.compile(r"[io]flag=\S*(?:direct|sync)")
 
 
-def _parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     typed = " ".join(document.command)
     files = dict(re.findall(r"\b([io]f)=(\S+)", typed))
     stored = {way for way, name in files.items() if name not in _NO_FILE}
@@ -37,15 +37,14 @@ def _parse(document: Document) -> Reading:
         elif "of" in stored and not re.search(r"conv=\S*f(?:data)?sync", typed):
             load.details["through_cache"] = 1.0
         results.append(Result(load))
-    return common.reading_of(document, "dd", results)
+    return results
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "dd",
-    common.FAMILY,
     "dd if=FILE of=/dev/null bs=1M iflag=direct",
     showing(_RESULT, " records out"),
-    _parse,
+    _results,
     passed_over=r"\d+ bytes ",
 )
 SIGNS = Signs("dd")

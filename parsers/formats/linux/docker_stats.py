@@ -13,11 +13,7 @@ from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import (
-    Figures,
-    latest,
-    replacing,
-)
+from narrows.parsers.text.cells import Figures, latest, replacing
 
 _COMMAND = "docker stats --no-stream"
 _SIZE = r"[\d.]+ ?[kKMGT]?i?B"
@@ -29,18 +25,16 @@ _CELLS = re.compile(
     r"^(?:[0-9a-f]{12} )?(?P<name>\w[\w.-]{0,250}) (?P<cpu>[\d.]+)% "
     + " / ".join(rf"(?P<{size}>[\d.]+) ?(?P<{size}_unit>[kKMGT]?i?B)" for size in ("used", "limit"))
 )
-_SPACED = replacing(
-    {"|": " ", "/": " / "}
-    | {unit: f" {unit}" for unit in ("kB", "KiB", "MB", "MiB", "GB", "GiB", "TB", "TiB")}
-)
+_UNITS = ("kB", "KiB", "MB", "MiB", "GB", "GiB", "TB", "TiB")
+_SPACED = replacing({"/": " / "} | {unit: f" {unit}" for unit in _UNITS}, "|")
 
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
     cells = whole_cells(document, reading, edit=_SPACED)
-    rows = matched_grid(document, reading, cells, _CELLS)
-    grid, names = rows.grid, rows.grid.instances("name")
-    grid.stamps = latest(*stamps.stamp_lines(cells), rows.lines)
+    grid = matched_grid(document, reading, cells, _CELLS)
+    names = grid.instances("name")
+    grid.stamps = latest(*stamps.stamp_lines(cells), grid.lines)
     grid.pace(("name",))
     used, limits = (_bytes(grid, column) for column in ("used", "limit"))
     grid.add("cgroup.cpu", names, grid.figures("cpu", 0.01))

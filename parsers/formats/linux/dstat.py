@@ -7,12 +7,7 @@ from itertools import pairwise
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, read_grids
-from narrows.parsers.formats.linux.common import (
-    linux_format,
-    named_nic,
-    unusable,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import linux_format, named_nic, unusable, whole_cells
 from narrows.parsers.formats.linux.cpu_times import add_cpu_times
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
@@ -107,11 +102,7 @@ def _written(document: Document, titles: list[str], words: list[str]) -> list[st
     if not "".join(titles[:1]):
         cause = "its first column has no title, so the columns seem to have been moved"
         raise unusable(document, cause, _COMMAND)
-    title, names = "", []
-    for place, column in enumerate(columns):
-        title = "".join(titles[place : place + 1]).lower() or title
-        names.append(_name(title, column))
-    return names
+    return list(map(_name, map(str.lower, delimited.spanned(titles, len(columns))), columns))
 
 
 def _read(grid: Grid, reading: Reading) -> None:

@@ -7,12 +7,7 @@ import numpy as np
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, read_grids
-from narrows.parsers.formats.linux.common import (
-    linux_format,
-    named_nic,
-    unusable,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import linux_format, named_nic, unusable, whole_cells
 from narrows.parsers.formats.linux.cpu_times import add_cpu_times
 from narrows.parsers.formats.linux.memory.capacity import KIB, PAGE_BYTES
 from narrows.parsers.formats.reading import Reading

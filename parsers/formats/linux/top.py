@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,16 +15,15 @@ from narrows.parsers.formats.grid import ANY_MORE, Grid, read_grids
 from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.linux.cpu_times import add_cpu_times
 from narrows.parsers.formats.linux.memory.capacity import KIB, memory_levels
-from narrows.parsers.formats.linux.threads import (
-    busiest,
-    is_kernel_thread,
-)
+from narrows.parsers.formats.linux.threads import busiest, is_kernel_thread
 from narrows.parsers.formats.linux.uptime import add_load_average
 from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading, Samples
 from narrows.parsers.formats.signs import DECIMAL, Opening, Signs, under_heading
 from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import Cells, Places
+from narrows.parsers.text.cells import Cells
+
+G = TypeVar("G", bound=Grid)
 
 _COMMAND = "top -H -b -d 2 -n 6"
 _TITLE = r"top - \d\d:\d\d:\d\d up"
@@ -68,12 +68,11 @@ def _parse(document: Document) -> Reading:
         reading.warnings.append(
             f"{document.name}: top's first screen measures a moment at most. Run `{_COMMAND}`."
         )
-    cpus = matched_grid(document, reading, cells, _CPU)
-    grid = screens.paced(cpus.grid, cpus.lines)
-    add_cpu_times(grid, grid.instances("cpu").renamed(lambda cpu: cpu or ALL), _STATES)
+    cpus = screens.paced(matched_grid(document, reading, cells, _CPU))
+    add_cpu_times(cpus, cpus.instances("cpu").renamed(lambda cpu: cpu or ALL), _STATES)
     _add_memory(matched_grid(document, reading, cells, _SIZE, _sizes_in), screens)
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
-        _add_tasks(screens.paced(grid, grid.lines))
+        _add_tasks(screens.paced(grid))
     if len(screens.ends) == 1:
         add_load_average(document.text, reading)
     return reading
@@ -100,8 +99,8 @@ class _Screens:
         self.ends = times[self.first :] if len(times) else np.array([np.nan])
         self.seconds = np.diff(times) if self.first == 1 else np.array([np.nan])
 
-    def paced(self, grid: Grid, lines: Places) -> Grid:
-        screen_of = self._titles.searchsorted(lines) - 1 - self.first
+    def paced(self, grid: G) -> G:
+        screen_of = self._titles.searchsorted(grid.lines) - 1 - self.first
         grid.set_samples(screen_of, self.ends, self.seconds)
         return grid.where(screen_of >= 0)
 
@@ -118,10 +117,11 @@ def _size_name(size: re.Match[str]) -> str:
 
 
 def _add_memory(found: Matched, screens: _Screens) -> None:
-    names, grid = found.described(_size_name), screens.paced(found.grid, found.lines)
+    grid = screens.paced(found)
+    names = grid.described(_size_name)
     sizes = {}
     for number, name in enumerate(names.names):
-        rows = grid.where(names.of_row[grid.lines] == number)
+        rows = grid.where(names.of_row == number)
         sizes[name[1:]] = np.full(len(grid.ends), np.nan)
         sizes[name[1:]][rows.sample_of] = rows.figures("size", scaled(1, name[0], KIB))
     for metric, values in memory_levels(sizes, grid.reading.inventory).items():
@@ -138,7 +138,7 @@ def _add_tasks(grid: Grid) -> None:
     grid = grid.where(busiest(grid, "PID", ran, 100 * shares))
     tasks, threads = grid.instances("PID"), grid.reading.inventory.threads
     rows = tasks.last_rows()
-    names = grid.cells.words(grid.codes("COMMAND")[rows])
+    names = grid.words("COMMAND", rows)
     names = grid.rest("COMMAND", rows) if grid.columns[-1] == "COMMAND" else names
     for pid, name, size in zip(tasks.names, names, grid.figures("VIRT")[rows], strict=True):
         # The kernel's threads have no address space, and each is listed as a process.

@@ -7,7 +7,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import options_of
 from narrows.parsers.formats.loads.common import Result, find, ratio
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Opening, Signs
 
 _BANNER = "This is ApacheBench"
@@ -26,33 +26,23 @@ _LINES = (
 )
 
 
-def recognises(document: Document) -> bool:
-    text = document.text
-    named = any(line in text for line in _LINES[-3:])
-    return _BANNER in text or (named and bool(_RESULT.search(text)))
-
-
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs = common.split_reports(document.text, *_LINES)
     results = [_result(run) for run in runs if _RESULT.search(run)]
     if options := options_of(document.command, "ab", "AbBcCeEfgHmnpPstTuvxXyzZ"):
         for load, *_ in results:
             load.streams = load.streams or common.whole(options.number("c", default=1))
             load.in_flight = load.streams
-    rated = [
+    return [
         one for one in results if one.load.operations_per_second is not None or one.load.latency_p50
     ]
-    return common.reading_of(document, "ab", rated)
 
 
 def _result(text: str) -> Result:
     seconds, done = find(r"Time taken for tests:\s+#", text), find(r"Complete requests:\s+#", text)
     host = re.search(r"Server Hostname:[ \t]+(\S+)", text)
-    load = Load(
+    load = common.http_load(
         tool="ab",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         peer=host[1] if host else None,
         seconds=seconds,
         streams=common.whole(find(r"Concurrency Level:\s+#", text)),
@@ -60,19 +50,11 @@ def _result(text: str) -> Result:
         bits_per_second=find(r"Transfer rate:\s+# \[Kbytes", text, 8 * 1024),
         message_bytes=ratio(find(r"Total transferred:\s+#", text), done),
         latency=find(r"Time per request:\s+# \[ms\] \(mean\)", text, 1e-3),
-        latency_p50=_percentile(50, text),
-        latency_p90=_percentile(90, text),
-        latency_p95=_percentile(95, text),
-        latency_p99=_percentile(99, text),
         latency_max=find(r"100%[ \t]+# \(longest", text, 1e-3) or None,
     )
+    common.set_percentiles(load, lambda rank: find(rf"^[ \t]*{rank}%[ \t]+#[ \t]*$", text), 1e-3)
     load.in_flight = load.streams
     return Result(load, warnings=_count_failures(load, done, text) if done else [])
-
-
-def _percentile(rank: int, text: str) -> float | None:
-    """ab rounds to whole milliseconds, so its 0 is no measurement."""
-    return find(rf"^[ \t]*{rank}%[ \t]+#[ \t]*$", text, 1e-3) or None
 
 
 def _count_failures(load: Load, done: float, text: str) -> list[str]:
@@ -115,12 +97,11 @@ def _unanswered(load: Load, done: float, other_length: float, text: str) -> floa
     return other_length if 0 <= surplus < min(load.streams or 1, other_length / 10) else 0.0
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "ab",
-    common.FAMILY,
     "ab -n N -c N URL",
-    recognises,
-    parse,
+    showing(f"(?m){_BANNER}|{_RESULT.pattern}", _BANNER, *_LINES[-3:]),
+    _results,
     passed_over=r"(?:Connect|Processing|Waiting|Total):|\d+% +\d",
 )
 SIGNS = Signs("ab", openings=(Opening(r"This is ApacheBench", "banner"),))

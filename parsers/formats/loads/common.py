@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from statistics import fmean, median
 from typing import Any, NamedTuple
@@ -15,12 +16,13 @@ from narrows.model.metrics import ALL
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Clock, Reading, Samples
+from narrows.parsers.formats.reading import Clock, Format, Reading, Samples
 from narrows.parsers.rates import between
 from narrows.parsers.text.cells import Figures
 from narrows.parsers.text.numbers import decimal
 
 FAMILY = "Load tools"
+RANKS = (50, 90, 95, 99)
 FIGURE = r"\d[\d.,]{0,30}(?:[eE][-+]?\d{1,2})?"
 
 # A closing row this much shorter than the others is a buffer draining, not a rate.
@@ -45,8 +47,38 @@ class Result(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def reading_of(document: Document, tool: str, results: Sequence[Result]) -> Reading:
-    if not results:
+Results = Iterable[Result | None]  # None for a run that gave none
+
+http_load = partial(Load, operation="request", protocol="tcp", direction="receive")
+
+
+def set_percentiles(load: Load, at: Callable[[int], float | None], scale: float = 1.0) -> None:
+    """`at` gives the figure of a rank. A tool prints zero for what it cannot resolve."""
+    load.latency_p50, load.latency_p90, load.latency_p95, load.latency_p99 = (
+        times(at(rank) or None, scale) for rank in RANKS
+    )
+
+
+def load_format(
+    name: str,
+    command: str,
+    recognises: Callable[[Document], bool],
+    results: Callable[[Document], Results],
+    unfolds: bool = False,
+    passed_over: str = "",
+) -> Format:
+    def parse(document: Document) -> Reading:
+        return reading_of(document, name, results(document))
+
+    return Format(name, FAMILY, command, recognises, parse, unfolds, passed_over)
+
+
+def rated(results: Iterable[Result]) -> list[Result]:
+    return [one for one in results if one.load.operations_per_second is not None]
+
+
+def reading_of(document: Document, tool: str, found: Results) -> Reading:
+    if not (results := list(filter(None, found))):
         cure = "Let the run finish, and give its whole output."
         raise InputError(document.name, f"this {tool} output holds no result", cure)
     reading = Reading(clock=results[0].clock)
@@ -60,11 +92,11 @@ def reading_of(document: Document, tool: str, results: Sequence[Result]) -> Read
 
 
 def _add_intervals(reading: Reading, intervals: Sequence[Interval] | Figures) -> None:
-    rows = np.array(intervals, float).reshape(-1, len(Interval._fields))
-    starts, ends, bits, operations = rows[rows[:, 1] > rows[:, 0]].T
-    if not len(seconds := ends - starts):
+    rows = np.asarray(intervals, float).reshape(-1, len(Interval._fields))
+    starts, ends, bits, operations = rows.T
+    if not ((seconds := ends - starts) > 0).any():
         return
-    kept = seconds >= _SLIVER * np.median(seconds)
+    kept = seconds >= _SLIVER * np.median(seconds[seconds > 0])
     kept[kept] = np.diff(np.maximum.accumulate(ends[kept]), prepend=-np.inf) > 0
     for metric, rates in (("load.bytes", bits / 8), ("load.operations", operations)):
         reading.add(Samples(metric, [ALL], rates[:, None], ends, seconds).part(kept))
@@ -86,8 +118,11 @@ def find(pattern: str, text: str, scale: float = 1.0) -> float | None:
 
 def split_runs(text: str, banner: str) -> list[str]:
     """The text of each run, where each begins with the banner."""
-    starts = [match.start() for match in re.finditer(banner, text, re.M)][1:]
-    return [text[a:b] for a, b in zip([0, *starts], [*starts, len(text)], strict=True)]
+    return _cut(text, [match.start() for match in re.finditer(banner, text, re.M)][1:])
+
+
+def _cut(text: str, starts: list[int]) -> list[str]:
+    return [text[a:b] for a, b in pairwise([0, *starts, len(text)])]
 
 
 def split_reports(text: str, *lines: str) -> list[str]:
@@ -100,8 +135,7 @@ def split_reports(text: str, *lines: str) -> list[str]:
         for order, line in enumerate(lines)
         for match in re.finditer(rf"^[ \t]*(?:{line})", text, re.M)
     )
-    starts = [at for (_, earlier), (at, order) in pairwise(marks) if order <= earlier]
-    return [text[a:b] for a, b in zip([0, *starts], [*starts, len(text)], strict=True)]
+    return _cut(text, [at for (_, earlier), (at, order) in pairwise(marks) if order <= earlier])
 
 
 def seconds_of(text: str | None) -> float | None:
@@ -152,6 +186,17 @@ def from_progress(load: Load, rows: Sequence[Interval], clock: Clock = "relative
     return Result(
         load, rows, clock, ["it has no summary, so the rate is that of its progress lines"]
     )
+
+
+def from_intervals(load: Load, intervals: Sequence[Interval] | Figures) -> str:
+    """The same for a tool that moves bits. Gives the warning."""
+    starts, ends, *rates = np.asarray(intervals, float).T
+    load.bits_per_second, load.operations_per_second = (
+        ratio(float(np.nansum(own * (ends - starts))), float((ends - starts)[own >= 0].sum()))
+        for own in rates
+    )
+    load.seconds = float(ends[-1] - starts[0])
+    return f"{load.tool} printed no summary, so its rate is the mean of its intervals"
 
 
 def count_failures(load: Load, answered: float, refused: float, unanswered: float = 0) -> None:

@@ -9,7 +9,6 @@ from narrows.parsers.formats.loads.command_line import amount, options_of
 from narrows.parsers.formats.loads.common import Result, mean_of, ratio, sum_of, times
 
 DIRECTIONS = ("read", "write", "trim")
-RANKS = (50, 90, 95, 99)
 
 
 @dataclass
@@ -21,7 +20,7 @@ class Transfer:
     operations_per_second: float | None
     seconds: float | None
     latency: float | None = None
-    percentiles: dict[int, float | None] = field(default_factory=dict)  # by RANKS
+    percentiles: dict[int, float | None] = field(default_factory=dict)  # by rank
 
 
 @dataclass
@@ -68,9 +67,8 @@ def _result(jobs: list[Job]) -> Result:
         streams=sum(job.copies for job in jobs),
         local_cpu=sum_of(times(job.cpu, job.copies) for job in jobs),
     )
-    for rank in RANKS:  # percentiles do not add, and the worst job's is an upper bound
-        known = filter(None, (transfer.percentiles.get(rank) for transfer in transfers))
-        setattr(load, f"latency_p{rank}", max(known, default=None))
+    # Percentiles do not add, and the worst job's is an upper bound.
+    common.set_percentiles(load, lambda rank: max(t.percentiles.get(rank) or 0 for t in transfers))
     if (errors := sum_of(job.errors for job in jobs)) and (done := times(operations, load.seconds)):
         load.loss = errors / (done + errors)
     for direction in DIRECTIONS:

@@ -15,23 +15,22 @@ from narrows.parsers.formats.loads.common import (
 )
 from narrows.parsers.formats.loads.fio_jobs import (
     DIRECTIONS,
-    RANKS,
     Job,
     Transfer,
     command_options,
     results_of,
 )
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     # --status-interval prints the totals so far again and again; the last covers the run.
     report = common.json_objects(document, "fio version")[-1]
     entries = parts(report, "jobs") or parts(report, "client_stats")
     entries = [entry for entry in entries if entry.get("jobname") != "All clients"]
     shared = command_options(document.command) | part(report, "global options")
     jobs = [_job(entry, shared) for entry in entries]
-    return common.reading_of(document, "fio", results_of(jobs))
+    return results_of(jobs)
 
 
 def _job(entry: Json, shared: Json) -> Job:
@@ -67,7 +66,7 @@ def _transfer(direction: str, figures: Json) -> Transfer | None:
     percentiles = part(total, "percentile") or part(completion, "percentile")
     ranked = {
         rank: value_of(percentiles, f"{rank}.000000") or value_of(percentiles, f"{rank}.00")
-        for rank in RANKS
+        for rank in common.RANKS
     }
     return Transfer(
         direction,
@@ -79,6 +78,6 @@ def _transfer(direction: str, figures: Json) -> Transfer | None:
     )
 
 
-FORMAT = Format(
-    "fio JSON", common.FAMILY, "fio --output-format=json JOB", showing('"fio version"'), parse
+FORMAT = common.load_format(
+    "fio JSON", "fio --output-format=json JOB", showing('"fio version"'), _results
 )

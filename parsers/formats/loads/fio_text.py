@@ -5,16 +5,8 @@ import re
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
-from narrows.parsers.formats.loads.common import (
-    FIGURE,
-    Interval,
-    figure,
-    find,
-    sum_of,
-    times,
-)
-from narrows.parsers.formats.loads.fio_jobs import RANKS, Job, Transfer, command_options, results_of
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.loads.common import FIGURE, Interval, figure, find, sum_of, times
+from narrows.parsers.formats.loads.fio_jobs import Job, Transfer, command_options, results_of
 from narrows.parsers.formats.signs import Opening, Signs
 
 _JOB = r"\(groupid=(\d{1,6}), jobs=(\d{1,6})\): err=\s*(\d+)"
@@ -36,7 +28,7 @@ def _is_headless(text: str) -> bool:
     return ("IOPS=" in text or "iops=" in text) and bool(re.search(_DIRECTION, text, re.M))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     options = command_options(document.command)
     engines = {name.removeprefix("p") for name in re.findall(r"ioengine=(\w+)", document.text)}
     results = []
@@ -53,8 +45,8 @@ def parse(document: Document) -> Reading:
             for block in common.split_reports(run, "read ?:", "write ?:", "trim ?:"):
                 results += results_of([_job(None, block, options)])
     if len(results) == 1:
-        results = [results[0]._replace(intervals=_progress(document.text, results[0].load.seconds))]
-    return common.reading_of(document, "fio", results)
+        return [results[0]._replace(intervals=_progress(document.text, results[0].load.seconds))]
+    return results
 
 
 def _progress(text: str, seconds: float | None) -> list[Interval]:
@@ -100,7 +92,7 @@ def _transfer(direction: str, section: str) -> Transfer | None:
         or _latency(r"^[ \t]*clat \((\w)sec\): min=.*avg=\s*#", section),
         {
             rank: _latency(rf"lat percentiles \((\w)sec\):[^(]*?\b{rank}[.,]00th=\[\s*#\]", section)
-            for rank in RANKS
+            for rank in common.RANKS
         },
     )
 
@@ -114,8 +106,8 @@ def _latency(pattern: str, section: str) -> float | None:
     return times(figure(match[2]), SECONDS_IN.get(match[1] + "s")) if match else None
 
 
-FORMAT = Format(
-    "fio", common.FAMILY, "fio JOB", recognises, parse, passed_over=r"(?:iops|bw|issued)\b"
+FORMAT = common.load_format(
+    "fio", "fio JOB", recognises, _results, passed_over=r"(?:iops|bw|issued)\b"
 )
 SIGNS = Signs(
     "fio",

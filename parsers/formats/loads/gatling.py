@@ -2,11 +2,9 @@
 
 import re
 
-from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Result, ratio, times
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Signs
 
 _FIGURE = r"\d[\d,]{0,20}(?:\.\d+)?"
@@ -26,10 +24,9 @@ def recognises(document: Document) -> bool:
     return bool(summary or ("s elapsed" in text and _PROGRESS.search(text)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     results = [_result(run) for run in common.split_reports(document.text, *_LINES)]
-    rated = [result for result in results if result.load.operations_per_second is not None]
-    return common.reading_of(document, "Gatling", rated)
+    return common.rated(results)
 
 
 def _count(text: str) -> float:
@@ -52,19 +49,13 @@ def _result(text: str) -> Result:
         return times(next(iter(_row(label, text)), None) or None, 1e-3)
 
     counts, rate = _row("request count", text), next(iter(_row(_RATE, text)), None)
-    load = Load(
+    load = common.http_load(
         tool="gatling",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=ratio(counts[0], rate) if counts else None,
         operations_per_second=rate,
         latency=milliseconds("mean response time"),
-        latency_p50=milliseconds("50th percentile"),
-        latency_p90=milliseconds("90th percentile"),
-        latency_p95=milliseconds("95th percentile"),
-        latency_p99=milliseconds("99th percentile"),
     )
+    common.set_percentiles(load, lambda rank: milliseconds(f"{rank}th percentile"))
     reports = [(int(at), _count(good), _count(bad)) for at, good, bad in _PROGRESS.findall(text)]
     if len(counts) > 1:
         common.count_failures(load, counts[0], max(counts[0] - counts[1], 0))
@@ -82,11 +73,10 @@ SIGNS = Signs(
     tool="gatling",
     own_words=r"Simulation \S+ (?:started|completed)|Parsing log file|Generating reports",
 )
-FORMAT = Format(
+FORMAT = common.load_format(
     "Gatling",
-    common.FAMILY,
     "mvn gatling:test",
     recognises,
-    parse,
+    _results,
     passed_over=r"\[[#-]|waiting:|>|.* \|.*\d$|.*\bt [<>]",
 )

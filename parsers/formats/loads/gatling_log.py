@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.request_log import Requests, counts, summarise
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text.cells import Figures, Mask
 
 _REQUEST = r"\t(?P<start>1\d{12})\t(?P<end>1\d{12})\t(?P<status>OK|KO)"
@@ -22,10 +21,10 @@ def recognises(document: Document) -> bool:
     return bool(begun or ("REQUEST\t" in head and re.search(_REQUEST, head)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     starts, ends, failed = map(np.concatenate, zip(*map(_requests, document.lines()), strict=True))
     requests = Requests(starts, np.where(ends >= starts, ends - starts, np.nan), failed)
-    return common.reading_of(document, "Gatling", summarise("gatling", requests))
+    return summarise("gatling", requests)
 
 
 def _requests(lines: Any) -> tuple[Figures, Figures, Mask]:
@@ -35,4 +34,4 @@ def _requests(lines: Any) -> tuple[Figures, Figures, Mask]:
     return starts, ends, failed
 
 
-FORMAT = Format("Gatling log", common.FAMILY, "its simulation.log", recognises, parse, unfolds=True)
+FORMAT = common.load_format("Gatling log", "its simulation.log", recognises, _results, unfolds=True)

@@ -2,23 +2,21 @@
 
 import re
 
-from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, find, find_time, ratio, times
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 
 _RESULT = rf"finished in {FIGURE}(?:us|ms|s)[^,\n]*, {FIGURE} req/s"
 _HEADING = re.compile(r"^[ \t]*(min +max .*)\n(?:time for request|request +):(.*)", re.M)
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     options = options_of(document.command, "h2load", "nctimwWHpdrDTNB")
     runs = common.split_reports(document.text, "starting benchmark", _RESULT)
-    results = [_result(run, options) for run in runs if re.search(_RESULT, run)]
-    return common.reading_of(document, "h2load", results)
+    return [_result(run, options) for run in runs if re.search(_RESULT, run)]
 
 
 def _result(text: str, options: Options | None) -> Result:
@@ -27,11 +25,8 @@ def _result(text: str, options: Options | None) -> Result:
     # Newer versions have more columns.
     cells = zip(table[1].split(), table[2].split(), strict=False) if table else ()
     latency = {name: common.seconds_of(cell) or None for name, cell in cells}
-    load = Load(
+    load = common.http_load(
         tool="h2load",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=find_time(r"finished in #", text),
         streams=common.whole(sum(clients) or (options.number("c", "clients") if options else None)),
         operations_per_second=find(r"finished in .*?, # req/s", text),
@@ -57,12 +52,11 @@ def _result(text: str, options: Options | None) -> Result:
     return Result(load)
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "h2load",
-    common.FAMILY,
     "h2load -D 10 -c N URL",
     showing(_RESULT, " req/s"),
-    parse,
+    _results,
     passed_over=r"req/s|time (?:for connect|to 1st)",
 )
 SIGNS = Signs("h2load")

@@ -2,12 +2,10 @@
 
 import re
 
-from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import go_options_of
 from narrows.parsers.formats.loads.common import Result, find, find_time, ratio, times
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Signs
 
 _OWN = re.compile(r"(?:Slowest|Average):\s+\S+ secs|Status code distribution:|% in \S+ secs")
@@ -27,7 +25,7 @@ def _is_run(text: str) -> bool:
     return bool(_FIGURES.search(text) or ("Requests/sec:" in text and _OWN.search(text)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs = common.split_reports(document.text, *_LINES)
     results = [_result(run) for run in runs if _is_run(run)]
     if options := go_options_of(document.command, "hey"):
@@ -36,27 +34,21 @@ def parse(document: Document) -> Reading:
             load.in_flight, load.streams = workers, common.whole(workers)
             load.offered_operations_per_second = times(options.number("q"), workers)
             load.peer = common.find_host("", " ".join(document.command))
-    return common.reading_of(document, "hey", results)
+    return results
 
 
 def _result(text: str) -> Result:
     seconds, rate = find_time(r"Total:\s+#", text), find(r"Requests/sec:\s+#", text)
-    load = Load(
+    load = common.http_load(
         tool="hey",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=seconds,
         operations_per_second=rate,
         bits_per_second=ratio(find(r"Total data:\s+# bytes", text, 8), seconds),
         message_bytes=find(r"Size/request:\s+# bytes", text),
         latency=find_time(r"Average:\s+#", text),
-        latency_p50=_percentile(50, text),
-        latency_p90=_percentile(90, text),
-        latency_p95=_percentile(95, text),
-        latency_p99=_percentile(99, text),
         latency_max=find_time(r"Slowest:\s+#", text),
     )
+    common.set_percentiles(load, lambda rank: find_time(rf"^[ \t]*{rank}%%? in #", text))
     statuses = [(int(code), int(count)) for code, count in _STATUS.findall(text)]
     errors = _ERROR.findall(text.partition("Error distribution:")[2])
     broken, listed = sum(int(count) for count, _ in errors), sum(count for _, count in statuses)
@@ -73,16 +65,11 @@ def _result(text: str) -> Result:
     return Result(load)
 
 
-def _percentile(rank: int, text: str) -> float | None:
-    return find_time(rf"^[ \t]*{rank}%%? in #", text)
-
-
-FORMAT = Format(
+FORMAT = common.load_format(
     "hey",
-    common.FAMILY,
     "hey -z 10s URL",
     recognises,
-    parse,
+    _results,
     passed_over=r"[\d.]+ \[\d+\]|(?:DNS\S+|re\w+ \w+):",
 )
 SIGNS = Signs("hey")

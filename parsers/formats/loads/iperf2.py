@@ -10,15 +10,8 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import amount, options_of
 from narrows.parsers.formats.loads.common import Result, find, mean_of, ratio, sum_of, times
-from narrows.parsers.formats.loads.iperf_rows import (
-    Row,
-    intervals_of,
-    mean_rate,
-    read_row,
-    streams_of,
-    totals,
-)
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, read_row, streams_of, totals
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Opening, Signs
 
 _START = re.compile(r"Client connecting to |Server listening on (?:TCP|UDP) |\d connected with ")
@@ -26,13 +19,13 @@ _VALUED = "bcfilnoptwxyBFHLMOPSTZ"
 _DEFAULT_UDP_RATE = 1024 * 1024
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     server = "Server listening" in document.text and "Client connecting" not in document.text
     runs = ["\n".join(lines) for lines in _runs(document.text)]
     results = [result for run in runs if (result := _result(run, server))]
     for result in results:
         apply_command(result.load, document.command)
-    return common.reading_of(document, "iperf", results)
+    return results
 
 
 def _runs(text: str) -> Iterator[list[str]]:
@@ -97,8 +90,7 @@ def summarise(load: Load, own: Sequence[Row], reports: Sequence[Row]) -> Result 
         load.seconds = max(row.end for row in delivered)
         load.bits_per_second = sum(row.bits_per_second for row in delivered)
     elif len(intervals):
-        load.seconds, load.bits_per_second = float(intervals[-1, 1]), mean_rate(intervals)
-        warnings.append("iperf printed no summary, so its rate is the mean of its intervals")
+        warnings.append(common.from_intervals(load, intervals))
     else:
         return None
     if load.protocol == "udp" and load.direction == "send" and not heard:
@@ -136,12 +128,11 @@ def apply_command(load: Load, command: Sequence[str]) -> None:
     load.offered_bits_per_second = times(rate or None, load.streams)
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "iperf2",
-    common.FAMILY,
     "iperf -c HOST",
     showing(_START, "/sec"),
-    parse,
+    _results,
     passed_over=r"\[ *\w+\](?: local |.*/sec)",
 )
 SIGNS = Signs(

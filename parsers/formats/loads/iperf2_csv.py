@@ -8,7 +8,6 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.iperf2 import apply_command, summarise
 from narrows.parsers.formats.loads.iperf_rows import Row
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text import delimited
 from narrows.parsers.text.numbers import decimal, whole
 
@@ -23,7 +22,7 @@ def recognises(document: Document) -> bool:
     return bool(_SIGN.search(head)) and any(map(_row, delimited.rows(head)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     lines = [(cells, row) for cells in delimited.rows(document.text) if (row := _row(cells))]
     rows = [row for _, row in lines]
     own = [row for row in rows if row.lost is None]
@@ -32,7 +31,7 @@ def parse(document: Document) -> Reading:
     load.peer = lines[0][0][3].strip() if lines else None
     result = summarise(load, own, reports) if own else summarise(load, reports, [])
     apply_command(load, document.command)
-    return common.reading_of(document, "iperf", [result] if result else [])
+    return [result]
 
 
 def _row(cells: Sequence[str]) -> Row | None:
@@ -47,4 +46,4 @@ def _row(cells: Sequence[str]) -> Row | None:
     return Row(*fields, common.times(decimal(cells[9]), 1e-3), lost, datagrams)
 
 
-FORMAT = Format("iperf2 CSV", common.FAMILY, "iperf -c HOST -y C", recognises, parse)
+FORMAT = common.load_format("iperf2 CSV", "iperf -c HOST -y C", recognises, _results)

@@ -19,7 +19,6 @@ from narrows.parsers.formats.loads.common import (
     value_of,
 )
 from narrows.parsers.formats.loads.iperf3_options import apply_command, stream_rate
-from narrows.parsers.formats.reading import Format, Reading
 
 _DIRECTIONS = ("", "_bidir_reverse")
 _EVENT = re.compile(r'"event"\s*:\s*"(?:start|interval|end)"')
@@ -32,7 +31,7 @@ def recognises(document: Document) -> bool:
     return '"bits_per_second"' in text and bool(_EVENT.search(text))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     tests = _tests(document)
     results = [result for test in tests if (result := _result(test))]
     errors = [test["error"] for test in tests if isinstance(test.get("error"), str)]
@@ -40,7 +39,7 @@ def parse(document: Document) -> Reading:
         raise InputError(document.name, f"iperf3 failed: {errors[0]}", "Run it again.")
     for result in results:
         apply_command(result.load, document.command)
-    return common.reading_of(document, "iperf3", results)
+    return results
 
 
 def _tests(document: Document) -> list[Json]:
@@ -71,11 +70,9 @@ def _result(test: Json) -> Result | None:
     began = began / 1e3 if began else value_of(part(start, "timestamp"), "timesecs")
     intervals = _intervals(rows, began or 0.0, load.loss or 0.0)
     if load.bits_per_second is None:
-        load.bits_per_second = mean_of((i.bits_per_second, i.end - i.start) for i in intervals)
-        if load.bits_per_second is None:
+        if all(one.bits_per_second is None for one in intervals):
             return None
-        load.seconds = intervals[-1].end - intervals[0].start
-        warnings.append("iperf3 printed no summary, so its rate is the mean of its intervals")
+        warnings.append(common.from_intervals(load, intervals))
     if isinstance(test.get("error"), str):
         warnings.append(f"iperf3 ended early: {test['error']}")
     return Result(load, intervals, "wall" if began else "relative", warnings)
@@ -158,4 +155,4 @@ def _intervals(rows: list[Json], began: float, loss: float) -> list[Interval]:
     return intervals
 
 
-FORMAT = Format("iperf3 JSON", common.FAMILY, "iperf3 -J, or --json-stream", recognises, parse)
+FORMAT = common.load_format("iperf3 JSON", "iperf3 -J, or --json-stream", recognises, _results)

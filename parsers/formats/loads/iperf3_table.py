@@ -38,16 +38,10 @@ class RowTable:
         notes[found.lines] = False
         own = _from_this_side(cells)
         self._notes, found = np.flatnonzero(notes & own), found.where(own[found.lines])
-        start, end, amount, printed = map(found.grid.figures, ("start", "end", "amount", "rate"))
-        rate = printed * found.worth(iperf_rows.bits_in_rate)
-        coarse = (printed < COARSE) & (amount >= COARSE) & (end > start)
-        bits = amount * found.worth(iperf_rows.bits_in_amount)
-        np.divide(bits, end - start, out=rate, where=coarse)
-        whole = ~np.isnan(start + end + rate)
-        found = found.where(whole)
-        self.lines, self.figures = found.lines, np.column_stack([start, end, rate])[whole]
-        self._resent = found.grid.figures("resent")
-        self.starts, self.ends = self.figures.T[:2]
+        start, end = found.figures("start"), found.figures("end")
+        whole = ~np.isnan(start + end + found.figures("rate"))
+        self._found = found = found.where(whole)
+        self.lines, self.starts, self.ends = found.lines, start[whole], end[whole]
         self.stream = found.described(lambda row: row["id"])
         self.role = found.described(lambda row: row["role"] or "")
         self.side = found.described(_side)
@@ -61,7 +55,7 @@ class RowTable:
         banners = _having(self._cells, _BANNER)
         edges = [0, *banners[np.isin(banners, self._notes)][1:].tolist(), len(self._cells)]
         for top, bottom in pairwise(edges):
-            rows = np.arange(*self.lines.searchsorted([top, bottom]))
+            rows = np.arange(*self.lines.searchsorted([top, bottom]), dtype=np.int32)
             first, *later = np.split(rows, list(self._restarts(rows)))
             tops = [top, *(self.lines[own[0] - 1] for own in later), bottom]
             for own, span in zip([first, *later], pairwise(tops), strict=True):
@@ -89,10 +83,18 @@ class RowTable:
     def streams(self, rows: Places) -> list[Figures]:
         rows = self._of_the_whole(rows)
         groups = sorted((own for _, own in self.series.at(rows).groups()), key=lambda own: own[0])
-        return [self.figures[rows[own]] for own in groups]
+        return [self._figures(rows[own]) for own in groups]
+
+    def _figures(self, rows: Places) -> Figures:
+        found, start, end = self._found.at(rows), self.starts[rows], self.ends[rows]
+        amount, printed = found.figures("amount"), found.figures("rate")
+        rate = printed * found.worth(iperf_rows.bits_in_rate)
+        coarse = (printed < COARSE) & (amount >= COARSE) & (end > start)
+        bits = amount * found.worth(iperf_rows.bits_in_amount)
+        return np.column_stack([start, end, np.divide(bits, end - start, out=rate, where=coarse)])
 
     def retransmits(self, rows: Places) -> int | None:
-        resent = self._resent[self._of_the_whole(rows)]
+        resent = self._found.at(self._of_the_whole(rows)).figures("resent")
         return None if np.isnan(resent).all() else int(np.nansum(resent))
 
     def _of_the_whole(self, rows: Places) -> Places:

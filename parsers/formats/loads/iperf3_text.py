@@ -11,8 +11,7 @@ from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Result, find, mean_of, ratio, sum_of, times
 from narrows.parsers.formats.loads.iperf3_options import apply_command
 from narrows.parsers.formats.loads.iperf3_table import Printed, RowTable
-from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, mean_rate, totals
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, totals
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Mask
 
@@ -33,12 +32,12 @@ def _is_json(text: str) -> bool:
     return '"server_output_text"' in text
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     table = RowTable(document)
     results = [result for test in table.tests() if (result := _result(table, test))]
     for result in results:
         apply_command(result.load, document.command)
-    return common.reading_of(document, "iperf3", results)
+    return results
 
 
 def _in_summary(table: RowTable, test: Printed) -> Mask:
@@ -82,11 +81,8 @@ def _result(table: RowTable, test: Printed) -> Result | None:
     if load.bits_per_second is None:
         if not len(intervals):
             return None
-        load.bits_per_second = mean_rate(intervals)
-        load.seconds = float(intervals[-1, 1] - intervals[0, 0])
+        warnings += [common.from_intervals(load, intervals)] * (not summary)
         load.retransmits = None if udp else table.retransmits(counted)
-        if not summary:
-            warnings.append("iperf3 printed no summary, so its rate is the mean of its intervals")
     return Result(load, intervals, warnings=warnings)
 
 
@@ -128,12 +124,11 @@ def _summarise(load: Load, summary: list[Row]) -> list[str]:
     return []
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "iperf3",
-    common.FAMILY,
     "iperf3 -c HOST",
     recognises,
-    parse,
+    _results,
     unfolds=True,
     passed_over=r"\[ *\w+\](?: local |.*/sec)",
 )

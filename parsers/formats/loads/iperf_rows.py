@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from narrows.model.quantities import scaled
-from narrows.parsers.formats.loads.common import FIGURE, Interval, figure, mean_of
+from narrows.parsers.formats.loads.common import FIGURE, Interval, figure
 from narrows.parsers.text.cells import Figures
 
 ROW = re.compile(
@@ -86,8 +86,3 @@ def intervals_of(streams: list[Figures], offset: float = 0.0, scale: float = 1.0
         found[:, :2] = offset + streams[0][:turns, :2]
         found[:, 2] = scale * sum(one[:turns, 2] for one in streams)
     return found
-
-
-def mean_rate(intervals: Figures) -> float | None:
-    starts, ends, rates, _ = intervals.T
-    return mean_of(zip(rates.tolist(), (ends - starts).tolist(), strict=True))

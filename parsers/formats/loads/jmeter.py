@@ -3,11 +3,10 @@
 import re
 from typing import NamedTuple
 
-from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, Interval, Result, figure
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 
 _LINE = re.compile(
@@ -26,11 +25,7 @@ class _Line(NamedTuple):
     threads: int
 
 
-def recognises(document: Document) -> bool:
-    return "Avg:" in document.text and "Err:" in document.text and bool(_LINE.search(document.text))
-
-
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs: list[list[_Line]] = []
     for text in common.split_runs(document.text, _START):
         reached = None
@@ -42,8 +37,7 @@ def parse(document: Document) -> Reading:
                 runs[-1:] = [runs[-1][:last], runs[-1][last:]]
             reached = line.samples if line.is_total else reached or 0
             runs[-1].append(line)
-    results = [result for lines in runs if (result := _result(lines))]
-    return common.reading_of(document, "JMeter", results)
+    return map(_result, runs)
 
 
 def _line(found: re.Match[str]) -> _Line:
@@ -65,11 +59,8 @@ def _result(lines: list[_Line]) -> Result | None:
     if not seconds:
         return None
     threads = max(line.threads for line in lines) or None
-    load = Load(
+    load = common.http_load(
         tool="jmeter",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=seconds,
         operations_per_second=samples / seconds,
         latency=common.mean_of((one.latency, one.samples) for one in counted) or None,
@@ -89,6 +80,6 @@ SIGNS = Signs(
     tool="jmeter",
     own_words=r"Creat(?:ing summariser|ed the tree)|Waiting for possible|Tidying up|\.+ end of run",
 )
-FORMAT = Format(
-    "JMeter", common.FAMILY, "jmeter -n -t PLAN", recognises, parse, passed_over=r"summary ="
+FORMAT = common.load_format(
+    "JMeter", "jmeter -n -t PLAN", showing(_LINE, "Avg:"), _results, passed_over=r"summary ="
 )

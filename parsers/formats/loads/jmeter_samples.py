@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.request_log import Requests, columns_of, counts, summarise
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text.delimited import cells
 
 _HEADING = re.compile(r'^"?timeStamp"?([,;\t|])"?elapsed\b.*\n', re.M)
@@ -34,13 +33,13 @@ def _is_xml(head: str) -> bool:
     return "<testResults" in head and bool(_XML_SAMPLE.search(head))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     xml = _is_xml(document.text[:_HEAD])
     requests, threads = _from_xml(document.whole().text) if xml else _from_csv(document)
     results = summarise("jmeter", requests)
     for load, *_ in results:
         load.streams = load.in_flight = int(np.nanmax(threads, initial=0).clip(max=1e9)) or None
-    return common.reading_of(document, "JMeter", results)
+    return results
 
 
 def _from_xml(text: str) -> tuple[Requests, np.ndarray]:
@@ -84,6 +83,6 @@ def _from_csv(document: Document) -> tuple[Requests, np.ndarray]:
     return requests, found.get("allThreads", np.zeros(0))
 
 
-FORMAT = Format(
-    "JMeter samples", common.FAMILY, "jmeter -n -t PLAN -l FILE", recognises, parse, unfolds=True
+FORMAT = common.load_format(
+    "JMeter samples", "jmeter -n -t PLAN -l FILE", recognises, _results, unfolds=True
 )

@@ -18,7 +18,7 @@ from narrows.parsers.formats.loads.common import (
     times,
     value_of,
 )
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
 # Metrics by name, each with its figures as --summary-export has them: times are in milliseconds.
@@ -43,7 +43,7 @@ def _is_export(text: str) -> bool:
     return '"root_group"' in text and '"metrics"' in text
 
 
-def parse(document: Document) -> Reading:
+def _results_of(document: Document) -> common.Results:
     if _is_export(document.text):
         reports = [part(one, "metrics") for one in common.json_objects(document, "root_group")]
         # handleSummary() puts the same figures one level down.
@@ -54,18 +54,15 @@ def parse(document: Document) -> Reading:
     else:
         runs = common.split_runs(document.text, r"^[ \t]*execution: ")
         results = [result for run in runs for result in _results(run)]
-    rated = [
+    return [
         one for one in results if one.load.operations_per_second is not None or one.load.latency
     ]
-    return common.reading_of(document, "k6", rated)
 
 
 def _results(text: str) -> list[Result]:
-    summaries: list[Metrics] = [{}]
-    for name, row in _ROW.findall(_PARTS.sub("", text)):
-        if name in summaries[-1]:  # pasted without the banner between them
-            summaries.append({})
-        summaries[-1][name] = _figures(row)
+    # Several may be pasted without the banner between them.
+    rows = _ROW.findall(_PARTS.sub("", text))
+    summaries = list(in_turn((name, _figures(row)) for name, row in rows)) or [{}]
     if len(summaries) > 1:
         return [Result(_load(metrics)) for metrics in summaries]
     load = _load(summaries[0])
@@ -112,10 +109,9 @@ def _load(metrics: Metrics) -> Load:
         bits_per_second=times(value("data_received", "rate"), 8) if http else None,
         in_flight=value("vus_max", "max"),
         latency=times(value(timer, "avg"), 1e-3),
-        latency_p50=times(value(timer, "med", "p(50)"), 1e-3),
-        latency_p90=times(value(timer, "p(90)"), 1e-3),
-        latency_p95=times(value(timer, "p(95)"), 1e-3),
-        latency_p99=times(value(timer, "p(99)"), 1e-3),
+    )
+    common.set_percentiles(
+        load, lambda rank: value(timer, "med" * (rank == 50), f"p({rank})"), 1e-3
     )
     if load.in_flight:  # with http.batch, each user has several requests under way
         under_way = times(load.operations_per_second, load.latency) or 0.0
@@ -130,12 +126,11 @@ def _load(metrics: Metrics) -> Load:
     return load
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "k6",
-    common.FAMILY,
     "k6 run SCRIPT",
     recognises,
-    parse,
+    _results_of,
     passed_over=r"[↳*]|checks|http_req_failed|.*\[ *\d+% \]",
 )
 SIGNS = Signs("k6")

@@ -2,11 +2,10 @@
 
 import re
 
-from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
-from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio, times
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 
 _TOTAL = re.compile(
@@ -20,7 +19,7 @@ _PERCENTILES = re.compile(
 _USERS = re.compile(r"(?:Ramping to|Spawning|Hatching and swarming) (\d{1,9}) (?:users|clients)")
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     """It prints the totals so far every two seconds, so another run starts where they fall."""
     text, results, start = document.text, [], 0
     totals = list(_TOTAL.finditer(text))
@@ -31,7 +30,7 @@ def parse(document: Document) -> Reading:
             if int(total[1]):
                 results.append(_result(total, text[start : total.start()], after[0]))
             start = total.end()
-    return common.reading_of(document, "Locust", results)
+    return results
 
 
 def _result(total: re.Match[str], before: str, after: str) -> Result:
@@ -40,24 +39,18 @@ def _result(total: re.Match[str], before: str, after: str) -> Result:
     timed = len(figures) >= 5
     rate = figures[4 if timed else -1]
     users = max(map(int, _USERS.findall(before)), default=None)
-    load = Load(
+    load = common.http_load(
         tool="locust",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=ratio(int(total[1]), rate),
         operations_per_second=rate,
         latency=figures[0] / 1e3 or None if timed else None,
-        latency_p50=figures[3] / 1e3 or None if timed else None,
         streams=users,
         in_flight=users,
     )
     if "50%" in after and (table := _PERCENTILES.search(after)):
         row = dict(zip(table[1].replace("# ", "").split(), table[2].split(), strict=False))
-        for rank in (90, 95, 99):
-            setattr(
-                load, f"latency_p{rank}", times(find("#", row.get(f"{rank}%", "")) or None, 1e-3)
-            )
+        common.set_percentiles(load, lambda rank: find("#", row.get(f"{rank}%", "")), 1e-3)
+    load.latency_p50 = figures[3] / 1e3 or None if timed else None
     common.count_failures(load, int(total[1]), int(total[2]))
     warnings = []
     if "CPU usage above" in before + after or "CPU usage was too high" in after:
@@ -68,11 +61,10 @@ def _result(total: re.Match[str], before: str, after: str) -> Result:
 SIGNS = Signs(
     "locust", own_words=r"Response time percentiles|Error report|Percentage of the requests"
 )
-FORMAT = Format(
+FORMAT = common.load_format(
     "Locust",
-    common.FAMILY,
     "locust --headless -u N -t 30",
     showing(_TOTAL, "%)"),
-    parse,
+    _results,
     passed_over=r"(?:\d+ +)?(?:[A-Za-z]+ +/|[A-Z]+ )|Aggregated",
 )

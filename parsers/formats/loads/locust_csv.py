@@ -6,7 +6,7 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Json, Result, ratio, times, value_of
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.text.delimited import cells
 from narrows.parsers.text.numbers import whole
 
@@ -15,10 +15,9 @@ _TOTALS = re.compile(r"^.{0,40}\bAggregated\b.*", re.M)
 _HEAD = 2**12
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     loads = map(load_of, totals_in(document.text, _HEADING))
-    rated = [Result(load) for load in loads if load.operations_per_second]
-    return common.reading_of(document, "Locust", rated)
+    return [Result(load) for load in loads if load.operations_per_second]
 
 
 def totals_in(text: str, pattern: re.Pattern[str]) -> list[Json]:
@@ -38,30 +37,23 @@ def load_of(row: Json, seconds: float | None = None) -> Load:
     rate = ratio(count, seconds) or value_of(row, "Requests/s")
     # In the history, percentiles are those of the last ten seconds.
     ranks = {} if "Timestamp" in row else row
-    p90, p95, p99 = (times(value_of(ranks, f"{rank}%") or None, 1e-3) for rank in (90, 95, 99))
-    load = Load(
+    load = common.http_load(
         tool="locust",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=ratio(count, rate),
         operations_per_second=rate,
         message_bytes=value_of(row, "Average Content Size"),
         latency=times(value_of(row, "Average Response Time") or None, 1e-3),
-        latency_p50=times(value_of(row, "Median Response Time") or None, 1e-3),
-        latency_p90=p90,
-        latency_p95=p95,
-        latency_p99=p99,
     )
+    common.set_percentiles(load, lambda rank: value_of(ranks, f"{rank}%"), 1e-3)
+    load.latency_p50 = times(value_of(row, "Median Response Time") or None, 1e-3)
     common.count_failures(load, count, value_of(row, "Failure Count") or 0.0)
     return load
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "Locust CSV",
-    common.FAMILY,
     "locust --headless --csv NAME",
     showing(_HEADING, within=_HEAD),
-    parse,
+    _results,
     passed_over=r"\w+,",
 )

@@ -6,16 +6,15 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Json, Result, value_of
 from narrows.parsers.formats.loads.locust_csv import load_of, totals_in
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 
 _HEADING = re.compile(r'^"?Timestamp"?([,;\t]).*Request Count.*', re.M)
 _HEAD = 2**12
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     results = [_history(rows)] if (rows := totals_in(document.text, _HEADING)) else []
-    rated = [result for result in results if result.load.operations_per_second]
-    return common.reading_of(document, "Locust", rated)
+    return [result for result in results if result.load.operations_per_second]
 
 
 def _history(rows: list[Json]) -> Result:
@@ -30,10 +29,6 @@ def _history(rows: list[Json]) -> Result:
     return Result(load, common.progress(common.rates_of(done)), "wall")
 
 
-FORMAT = Format(
-    "Locust history",
-    common.FAMILY,
-    "locust --headless --csv NAME",
-    showing(_HEADING, within=_HEAD),
-    parse,
+FORMAT = common.load_format(
+    "Locust history", "locust --headless --csv NAME", showing(_HEADING, within=_HEAD), _results
 )

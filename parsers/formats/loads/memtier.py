@@ -7,7 +7,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio, times
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -20,18 +20,10 @@ _PROGRESS = re.compile(
 _LINES = (r"\d+ +Threads$", r"ALL STATS|BEST RUN RESULTS")
 
 
-def recognises(document: Document) -> bool:
-    text = document.text
-    return ("Ops/sec" in text and bool(_TABLE.search(text))) or (
-        "[RUN #" in text and bool(_PROGRESS.search(text))
-    )
-
-
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     options = options_of(document.command, _TOOL, "spSPanctdxo")
     results = [_result(run, options) for run in common.split_reports(document.text, *_LINES)]
-    rated = [result for result in results if result.load.operations_per_second is not None]
-    return common.reading_of(document, _TOOL, rated)
+    return common.rated(results)
 
 
 def _result(text: str, options: Options | None) -> Result:
@@ -48,12 +40,9 @@ def _result(text: str, options: Options | None) -> Result:
         streams=common.whole(clients),
         operations_per_second=cells.get("Ops/sec"),
         latency=times(cells.get("Avg. Latency") or cells.get("Latency"), 1e-3),
-        latency_p50=times(cells.get("p50 Latency"), 1e-3),
-        latency_p90=times(cells.get("p90 Latency"), 1e-3),
-        latency_p95=times(cells.get("p95 Latency"), 1e-3),
-        latency_p99=times(cells.get("p99 Latency"), 1e-3),
         details=common.known(misses_per_second=cells.get("Misses/sec")),
     )
+    common.set_percentiles(load, lambda rank: cells.get(f"p{rank} Latency"), 1e-3)
     sent = times(find(r"# +Requests per client", text), clients)
     load.seconds = load.seconds or ratio(sent, load.operations_per_second)
     load.in_flight = common.pipelined(
@@ -70,12 +59,11 @@ def _result(text: str, options: Options | None) -> Result:
     return common.from_progress(load, common.progress(list(enumerate(rates, 1))))
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     _TOOL,
-    common.FAMILY,
     "memtier_benchmark --test-time 10",
-    recognises,
-    parse,
+    showing(f"(?m){_TABLE.pattern}|{_PROGRESS.pattern}", "Ops/sec", "[RUN #"),
+    _results,
     passed_over=r"\[RUN|(?:Set|Get|Wait|Total)s |[A-Z]+ +[\d.]+ +[\d.]+ *$",
 )
 SIGNS = Signs("memtier_benchmark")

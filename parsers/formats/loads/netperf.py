@@ -14,12 +14,10 @@ from narrows.parsers.formats.loads.common import (
     Result,
     figure,
     find,
-    mean_of,
     ratio,
     times,
 )
 from narrows.parsers.formats.loads.netperf_fields import UNIT, Fields, fields_of
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -51,10 +49,9 @@ def _is_bare(document: Document) -> bool:
     return options is not None and options.get("P") == "0" and bool(document.text.strip())
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     text = _with_headings(document) if _is_bare(document) else document.text
-    results = [result for run in common.split_runs(text, _BANNER) if (result := _result(run))]
-    return common.reading_of(document, "netperf", results)
+    return map(_result, common.split_runs(text, _BANNER))
 
 
 def _with_headings(document: Document) -> str:
@@ -118,11 +115,7 @@ def _result(text: str) -> Result | None:
     if load.bits_per_second is None and load.operations_per_second is None:
         if not intervals:
             return None
-        load.seconds = sum(i.end - i.start for i in intervals)
-        load.bits_per_second = mean_of((i.bits_per_second, i.end - i.start) for i in intervals)
-        operations = ((i.operations_per_second, i.end - i.start) for i in intervals)
-        load.operations_per_second = mean_of(operations)
-        warnings.append("netperf printed no summary, so its rate is the mean of its intervals")
+        warnings.append(common.from_intervals(load, intervals))
     if "Desired confidence was not achieved" in text:
         warnings.append("netperf's repeats varied by more than the confidence that was asked for")
     if load.loss:  # interim results count what was sent
@@ -163,12 +156,7 @@ def _read_requests(load: Load, fields: Fields, unit: str, burst: float) -> None:
     load.latency_p99 = _value(fields, "P99_LATENCY", 1e-6)
 
 
-FORMAT = Format(
-    "netperf",
-    common.FAMILY,
-    "netperf -H HOST",
-    recognises,
-    parse,
-    passed_over=r"[A-Z_]+ *:|\d+ +\d+ *$",
+FORMAT = common.load_format(
+    "netperf", "netperf -H HOST", recognises, _results, passed_over=r"[A-Z_]+ *:|\d+ +\d+ *$"
 )
 SIGNS = Signs("netperf", openings=(Opening(r"MIGRATED \w+ ", "result"),))

@@ -8,7 +8,6 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, figure
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -47,7 +46,7 @@ def recognises(document: Document) -> bool:
     return bool(_PRINTED_ROW.search(head)) if " times -->" in head else len(points_of(head)) > 1
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     results = []
     if points := points_of(document.text):
         best, smallest = max(points, key=lambda point: point.bits_per_second), min(points)
@@ -55,15 +54,10 @@ def parse(document: Document) -> Reading:
         load.message_bytes, load.latency = best.size, 2 * smallest.one_way
         load.details = {"latency_message_bytes": smallest.size}
         results.append(common.Result(load))
-    return common.reading_of(document, "NetPIPE", results)
+    return results
 
 
-FORMAT = Format(
-    "NetPIPE",
-    common.FAMILY,
-    "NPtcp -h HOST",
-    recognises,
-    parse,
-    passed_over=r"\d+ +[\d.]+ +[\d.]+ *$",
+FORMAT = common.load_format(
+    "NetPIPE", "NPtcp -h HOST", recognises, _results, passed_over=r"\d+ +[\d.]+ +[\d.]+ *$"
 )
 SIGNS = Signs("NPtcp", tool="NetPIPE")

@@ -6,7 +6,7 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Result, find, ratio, times
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -19,10 +19,9 @@ _COLUMN = re.compile(r"#\w+|tps average|\S[^\[]*\[[^\]]*\]")
 _BITS_IN = {"Gb/sec": 1e9, "MB/sec": 8 * 2**20, "MiB/sec": 8 * 2**20}
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs = common.split_reports(document.text, _TITLE, _HEADING)
-    results = [Result(_load(run, rows)) for run in runs if (rows := _rows(run))]
-    return common.reading_of(document, "perftest", results)
+    return [Result(_load(run, rows)) for run in runs if (rows := _rows(run))]
 
 
 def _rows(text: str) -> list[Row]:
@@ -65,12 +64,8 @@ def _bits(row: Row) -> float | None:
     return common.sum_of(found)
 
 
-FORMAT = Format(
-    "perftest",
-    common.FAMILY,
-    "ib_write_bw --report_gbits HOST",
-    showing(_HEADING, "#iterations"),
-    parse,
+FORMAT = common.load_format(
+    "perftest", "ib_write_bw --report_gbits HOST", showing(_HEADING, "#iterations"), _results
 )
 SIGNS = Signs(
     " ".join(f"ib_{verb}_bw ib_{verb}_lat" for verb in ("write", "read", "send", "atomic"))

@@ -7,7 +7,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Opening, Signs
 
 _PROCESSED = "number of transactions actually processed:"
@@ -26,12 +26,7 @@ _ABORTED = re.compile(r"[Cc]lient \d+ (?:script \d+ )?aborted|Run was aborted")
 _UNIX_TIME = 1e9
 
 
-def recognises(document: Document) -> bool:
-    text = document.text
-    return ("tps" in text or _PROCESSED in text) and bool(_RESULT.search(text))
-
-
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs = common.split_reports(document.text, *_LINES)
     results = [_result(run) for run in runs if _RESULT.search(run)]
     if options := options_of(document.command, "pgbench", "bcdDfFhIjLMpPRstTU"):
@@ -39,8 +34,7 @@ def parse(document: Document) -> Reading:
             load.offered_operations_per_second = options.number("R", "rate")
             load.streams = load.streams or common.whole(options.number("c", "client", default=1))
             load.in_flight = load.streams
-    rated = [result for result in results if result.load.operations_per_second is not None]
-    return common.reading_of(document, "pgbench", rated)
+    return common.rated(results)
 
 
 def _result(text: str) -> Result:
@@ -74,12 +68,11 @@ def _result(text: str) -> Result:
     return result._replace(warnings=[*result.warnings, *incomplete])
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "pgbench",
-    common.FAMILY,
     "pgbench -P 1",
-    recognises,
-    parse,
+    showing(_RESULT, "tps", _PROCESSED),
+    _results,
     passed_over=r"- \d|\d+\.\d{3} +(?:\d+ +)*[\\A-Za-z]",
 )
 SIGNS = Signs(

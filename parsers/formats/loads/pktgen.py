@@ -7,7 +7,7 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import find, ratio
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.rounds import in_turn
 
 _COUNT = r"(\d{1,20})"
@@ -17,15 +17,14 @@ _RESULT = re.compile(
 )
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     """Devices all send at once, so they add up. One that is seen again starts a new run."""
     files = [
         ("".join(re.findall(r"ifname: (\S+)", text)) or text, text)
         for text in common.split_runs(document.text, r"Params: count")
     ]
     runs = ("".join(turn.values()) for turn in in_turn(files))
-    results = [_result(run) for run in runs if _RESULT.search(run)]
-    return common.reading_of(document, "pktgen", results)
+    return [_result(run) for run in runs if _RESULT.search(run)]
 
 
 def _result(text: str) -> common.Result:
@@ -49,11 +48,10 @@ def _result(text: str) -> common.Result:
     return common.Result(load)
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "pktgen",
-    common.FAMILY,
     "cat /proc/net/pktgen/DEVICE",
     showing(_RESULT, "frags)"),
-    parse,
+    _results,
     passed_over=r"\w+: ",
 )

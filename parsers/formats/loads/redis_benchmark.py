@@ -11,7 +11,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, sum_of, times
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -43,16 +43,11 @@ def recognises(document: Document) -> bool:
         return True
 
 
-def parse(document: Document) -> Reading:
-    runs: list[dict[str, Load]] = [{}]
+def _results(document: Document) -> common.Results:
     found = _tests(document)
     # LRANGE fills its list first, and prints that as a test.
-    for name, load in [test for test in found if "needed to benchmark" not in test[0]] or found:
-        if name in runs[-1]:
-            runs.append({})
-        runs[-1][name] = load
-    results = [_result(tests, _options(document), document.text) for tests in runs if tests]
-    return common.reading_of(document, _TOOL, results)
+    runs = in_turn([test for test in found if "needed to benchmark" not in test[0]] or found)
+    return [_result(tests, _options(document), document.text) for tests in runs]
 
 
 def _options(document: Document) -> Options | None:
@@ -97,7 +92,7 @@ def _report(text: str) -> Test | None:
     load.message_bytes = find(r"# bytes payload", text)
     # Versions that count in whole milliseconds give no percentile worth the name.
     rows = [(figure(share), figure(bound) / 1e3) for share, bound in _CUMULATIVE.findall(text)]
-    for rank in (50, 90, 95, 99):
+    for rank in common.RANKS:
         bound = min((seconds for share, seconds in rows if share >= rank), default=None)
         setattr(load, f"latency_p{rank}", getattr(load, f"latency_p{rank}") or bound)
     return title[1] if title else "", load
@@ -145,18 +140,16 @@ def _in_turn(tests: list[Load]) -> Load:
     total = _load(harmonic_mean([test.operations_per_second or 0.0 for test in tests]), {})
     total.seconds, total.streams = sum_of(test.seconds for test in tests), tests[0].streams
     total.latency = common.mean_of((test.latency, 1) for test in tests)
-    for rank in (50, 90, 95, 99):  # percentiles do not add, and the worst is an upper bound
-        known = filter(None, (getattr(test, f"latency_p{rank}") for test in tests))
-        setattr(total, f"latency_p{rank}", max(known, default=None))
+    # Percentiles do not add, and the worst is an upper bound.
+    common.set_percentiles(total, lambda n: max(getattr(t, f"latency_p{n}") or 0 for t in tests))
     return total
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     _TOOL,
-    common.FAMILY,
     "redis-benchmark -t get",
     recognises,
-    parse,
+    _results,
     passed_over=r"[\d.]+% <=|\d+ (?:bytes payload|parallel clients)",
 )
 SIGNS = Signs("redis-benchmark valkey-benchmark")

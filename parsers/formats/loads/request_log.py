@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from narrows.model.hops import Turns
-from narrows.model.workload import Load
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Interval, Result
 
@@ -65,21 +64,15 @@ def summarise(tool: str, requests: Requests) -> list[Result]:
     ends = starts + seconds
     if not len(starts) or not (length := float(ends.max() - starts.min())) > 0:
         return []
-    p50, p90, p95, p99 = (float(one) or None for one in np.percentile(seconds, [50, 90, 95, 99]))
-    load = Load(
+    ranked = np.percentile(seconds, common.RANKS)
+    load = common.http_load(
         tool=tool,
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=length,
         operations_per_second=len(starts) / length,
         latency=float(seconds.mean()) or None,
-        latency_p50=p50,
-        latency_p90=p90,
-        latency_p95=p95,
-        latency_p99=p99,
         turns=_turns(starts, seconds),
     )
+    common.set_percentiles(load, lambda rank: float(ranked[common.RANKS.index(rank)]))
     if requests.received is not None:
         load.message_bytes = float(np.nansum(requests.received[usable])) / len(starts)
         load.bits_per_second = 8 * load.message_bytes * len(starts) / length

@@ -7,19 +7,18 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, amount, options_of
 from narrows.parsers.formats.loads.common import Result, find, ratio, times
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 
 _SIGN = re.compile(r"sockperf: (?:\[Total Run\]|\[Valid Duration\]|Summary: |Total of \d)")
 _UNDER_LOAD_RATE = 10_000  # its default
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     options = options_of(document.command, "sockperf", "ipfFtmbnrB") or Options(())
     under_load = bool(re.search(r"sockperf (?:under-load|ul)\b", " ".join(document.command)))
     runs = common.split_runs(document.text, r"sockperf: .{0,12}== version")
-    results = [result for run in runs if (result := _result(run, options, under_load))]
-    return common.reading_of(document, "sockperf", results)
+    return (_result(run, options, under_load) for run in runs)
 
 
 def _result(text: str, options: Options, under_load: bool) -> Result | None:
@@ -63,12 +62,11 @@ def _read_latency(load: Load, text: str) -> None:
     load.details = common.known(latency_max=times(find(r"<MAX> observation =\s*#", text), scale))
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "sockperf",
-    common.FAMILY,
     "sockperf ping-pong -i HOST",
     showing(_SIGN, "sockperf: "),
-    parse,
+    _results,
     passed_over=r"(?:\d+, )?[\d.]+, [\d.]+",
 )
 SIGNS = Signs("sockperf")

@@ -14,8 +14,7 @@ _KERNELS = ("Copy", "Scale", "Add", "Triad")
 
 def parse(document: Document) -> Reading:
     runs = common.split_runs(document.text, "STREAM version")
-    results = [result for run in runs if (result := _result(run))]
-    reading = common.reading_of(document, "STREAM", results)
+    reading = common.reading_of(document, "STREAM", map(_result, runs))
     parallel = [load for load in reading.loads if (load.streams or 1) > 1]
     rates = [load.details["triad_bytes_per_second"] for load in parallel]
     reading.inventory.memory_ceiling = max(rates, default=None)

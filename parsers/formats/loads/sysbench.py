@@ -16,7 +16,6 @@ from narrows.parsers.formats.loads.common import (
     sum_of,
     times,
 )
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Opening, Signs
 
 _TRANSACTIONS = r"transactions: +\d+ +\(# per sec"
@@ -42,14 +41,13 @@ def recognises(document: Document) -> bool:
     )
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     results = [_result(run) for run in common.split_reports(document.text, *_LINES)]
     if options := options_of(document.command, "sysbench"):
         for load, *_ in results:
             offered = options.number("rate", "tx-rate")
             load.offered_operations_per_second = load.offered_operations_per_second or offered
-    rated = [result for result in results if result.load.operations_per_second is not None]
-    return common.reading_of(document, "sysbench", rated)
+    return common.rated(results)
 
 
 def _seconds(text: str) -> float | None:
@@ -76,11 +74,10 @@ def _result(text: str) -> Result:
         operations_per_second=_stated_rate(text),
         offered_operations_per_second=find(r"Target transaction rate: #", text),
         latency=_latency(r"^[ \t]*avg:", text),
-        latency_p50=_latency(r"\b50(?:\.00)?(?:th)? percentile:", text),
-        latency_p90=_latency(r"\b90(?:\.00)?(?:th)? percentile:", text),
-        latency_p95=_latency(r"\b95(?:\.00)?(?:th)? percentile:", text),
-        latency_p99=_latency(r"\b99(?:\.00)?(?:th)? percentile:", text),
         details=common.known(queries_per_second=find(r"queries: +\d+ +\(# per sec", text)),
+    )
+    common.set_percentiles(
+        load, lambda rank: _latency(rf"\b{rank}(?:\.00)?(?:th)? percentile:", text)
     )
     # A transaction that meets an ignored error is started again, and is not in the rate.
     errors = find(r"(?:ignored errors|deadlocks): +#", text)
@@ -118,12 +115,11 @@ def _as_file_test(load: Load, text: str) -> list[tuple[float, float]]:
     ]
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "sysbench",
-    common.FAMILY,
     "sysbench --report-interval=1 TEST run",
     recognises,
-    parse,
+    _results,
     passed_over=r"\[ *\d+s \] queue",
 )
 SIGNS = Signs(

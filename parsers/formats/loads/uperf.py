@@ -8,13 +8,8 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio
-from narrows.parsers.formats.loads.uperf_progress import (
-    RAW_ROW,
-    TEXT_ROW,
-    intervals_of,
-    phases_of,
-)
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.loads.uperf_progress import RAW_ROW, TEXT_ROW, intervals_of, phases_of
+from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Signs
 
 _BANNER = r"Starting \d+ (?:threads|processes) running profile"
@@ -25,16 +20,10 @@ _HOST_ROW = re.compile(
     re.M,
 )
 _HOST_HEADING = re.compile(r"Throughput\s+Operations\s+Error")
+_SIGN = "|".join(one.pattern for one in (RAW_ROW, TEXT_ROW, _HOST_HEADING))
 _BIT_RATE = rf"[ \t]+({FIGURE})([KMGT]?)(?:b/s)?"
 _NIC_ROW = re.compile(rf"^[ \t]*(\S+)[ \t]+(\d+)[ \t]+(\d+){_BIT_RATE}{_BIT_RATE}[ \t]*$", re.M)
 _TIMING_ROW = re.compile(rf"^[ \t]*Txn\d+[ \t]+(\d{{1,20}})[ \t]+({FIGURE})([num]?s)\b", re.M)
-
-
-def recognises(document: Document) -> bool:
-    text = document.text
-    if "Txn" in text and (RAW_ROW.search(text) or TEXT_ROW.search(text)):
-        return True
-    return "Operations" in text and bool(_HOST_HEADING.search(text))
 
 
 def parse(document: Document) -> Reading:
@@ -123,7 +112,7 @@ FORMAT = Format(
     "uperf",
     common.FAMILY,
     "uperf -m PROFILE -a",
-    recognises,
+    showing(_SIGN, "Txn", "Operations"),
     parse,
     passed_over=r"(?:Txn\d+|Group\d+|[A-Z]?[a-z]+|Difference\(%\)|\d+) +-?\d",
 )

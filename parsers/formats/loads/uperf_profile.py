@@ -9,7 +9,7 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import amount
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import showing
 
 # Only this element is parsed, so a document type, and with it any entity, is never read.
 _PROFILE = re.compile(r"<profile\b.*</profile>", re.S)
@@ -18,11 +18,7 @@ _RECEIVES = {"read", "recv"}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)([num]?)s?")  # a bare m is milliseconds
 
 
-def recognises(document: Document) -> bool:
-    return "<profile" in document.text and "<flowop" in document.text
-
-
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     element = _PROFILE.search(document.text)
     try:
         profile = ElementTree.fromstring(element[0] if element else "")
@@ -54,7 +50,7 @@ def parse(document: Document) -> Reading:
         flowops=len(flowops),
         window_bytes=amount(stated.get("wndsz"), 1024),
     )
-    return common.reading_of(document, "uperf", [common.Result(load)])
+    return [common.Result(load)]
 
 
 def _seconds(transaction: ElementTree.Element) -> float | None:
@@ -62,4 +58,6 @@ def _seconds(transaction: ElementTree.Element) -> float | None:
     return float(match[1]) * SECONDS_IN[match[2] + "s"] if match else None
 
 
-FORMAT = Format("uperf profile", common.FAMILY, "the XML given to uperf -m", recognises, parse)
+FORMAT = common.load_format(
+    "uperf profile", "the XML given to uperf -m", showing("<flowop", "<profile"), _results
+)

@@ -8,7 +8,6 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import go_options_of
 from narrows.parsers.formats.loads.common import Json, Result, part, ratio, times, value_of
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Opening, Signs
 
 _ROW = re.compile(
@@ -30,15 +29,14 @@ def _is_json(text: str) -> bool:
     return '"latencies"' in text and '"status_codes"' in text
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     if _is_json(document.text):
         reports = common.json_objects(document, "latencies")
     else:
         reports = [_as_json(text) for text in common.split_runs(document.text, _TOTAL.pattern)]
     if (options := go_options_of(document.command, "vegeta", "report")) and options.has("every"):
         reports = reports[-1:]  # each repeats the run so far
-    results = [result for report in reports if (result := _result(report, document))]
-    return common.reading_of(document, "vegeta", results)
+    return (_result(one, document) for one in reports)
 
 
 def _as_json(text: str) -> Json:
@@ -72,24 +70,14 @@ def _result(report: Json, document: Document) -> Result | None:
     sent = ratio(count, attack) or value_of(report, "rate")
     if not count or not sent:
         return None
-    mean, p50, p90, p95, p99 = (
-        times(value_of(latencies, name), 1e-9) or None
-        for name in ("mean", "50th", "90th", "95th", "99th")
-    )
-    load = Load(
+    load = common.http_load(
         tool="vegeta",
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         seconds=seconds,
         operations_per_second=ratio(count, seconds) or sent,
         message_bytes=value_of(part(report, "bytes_in"), "mean"),
-        latency=mean,
-        latency_p50=p50,
-        latency_p90=p90,
-        latency_p95=p95,
-        latency_p99=p99,
+        latency=times(value_of(latencies, "mean"), 1e-9) or None,
     )
+    common.set_percentiles(load, lambda rank: value_of(latencies, f"{rank}th"), 1e-9)
     load.bits_per_second = times(times(load.message_bytes, 8), load.operations_per_second)
     if (success := value_of(report, "success")) is not None:
         common.count_failures(load, 1, max(1 - success, 0))
@@ -132,4 +120,4 @@ def _round_rate(count: float, sent: float) -> float | None:
 
 
 SIGNS = Signs("vegeta", openings=(Opening(_TOTAL.pattern, "result"),))
-FORMAT = Format("vegeta", common.FAMILY, "vegeta attack -rate N | vegeta report", recognises, parse)
+FORMAT = common.load_format("vegeta", "vegeta attack -rate N | vegeta report", recognises, _results)

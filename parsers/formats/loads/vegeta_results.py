@@ -12,7 +12,6 @@ from pyarrow import json
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common, vegeta
 from narrows.parsers.formats.loads.request_log import Requests, columns_of, counts, summarise
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.text.delimited import cells
 
 _CSV = re.compile(r"^1\d{18},\d{1,3},\d+,\d+,\d+,.*", re.M)
@@ -28,7 +27,7 @@ def recognises(document: Document) -> bool:
     return bool(_CSV.search(head) or ('"latency":' in head and _JSON.search(head)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     text, gap, _ = document.text.partition(_GAP)
     row = _CSV.search(text[:_HEAD])
     rows = replace(document, text=text[row.start() if row else 0 :])
@@ -42,7 +41,7 @@ def parse(document: Document) -> Reading:
             warnings += vegeta.set_pace(load, round(count), count / attack, document.command)
         warnings += ["only the first of its results were kept: use `vegeta report`"] * bool(gap)
         results.append(result._replace(warnings=warnings))
-    return common.reading_of(document, "vegeta", results)
+    return results
 
 
 def _from_csv(document: Document) -> Requests:
@@ -76,11 +75,6 @@ def _json(document: Document) -> Requests:
     return Requests(starts / 1e9, latencies / 1e9, failed, received, begun - len(table))
 
 
-FORMAT = Format(
-    "vegeta results",
-    common.FAMILY,
-    "vegeta encode [-to csv] results.bin",
-    recognises,
-    parse,
-    unfolds=True,
+FORMAT = common.load_format(
+    "vegeta results", "vegeta encode [-to csv] results.bin", recognises, _results, unfolds=True
 )

@@ -7,7 +7,6 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common, hey
 from narrows.parsers.formats.loads.command_line import options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, find, find_bytes, find_time, ratio
-from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.signs import Opening, Signs
 
 _TOTAL = rf"\d+ requests in {FIGURE}(?:us|ms|s|m|h), {FIGURE}[KMGTP]?B read"
@@ -28,7 +27,7 @@ def recognises(document: Document) -> bool:
     return bool(_RESULT.search(text) and (_OWN.search(text) or not hey.recognises(document)))
 
 
-def parse(document: Document) -> Reading:
+def _results(document: Document) -> common.Results:
     runs = [run for run in common.split_reports(document.text, *_LINES) if _RESULT.search(run)]
     others = hey.recognises(document)
     results = [_result(run) for run in runs if _OWN.search(run) or not others]
@@ -37,18 +36,15 @@ def parse(document: Document) -> Reading:
             for result in results:
                 result.load.tool = "wrk"
                 result.load.offered_operations_per_second = options.number("R", "rate")
-    return common.reading_of(document, "wrk", results)
+    return results
 
 
 def _result(text: str) -> Result:
     requests, seconds = find(r"# requests in", text), find_time(r"requests in\s+#", text)
     per_second = find_bytes(r"Transfer/sec:\s+#", text)
     per_second = per_second or ratio(find_bytes(r"requests in \S+,\s+#", text), seconds)
-    load = Load(
+    load = common.http_load(
         tool="wrk" if _OWN.search(text) else None,  # the rate's line alone could be any tool's
-        operation="request",
-        protocol="tcp",
-        direction="receive",
         peer=common.find_host("test @ ", text),
         seconds=seconds,
         streams=common.whole(find(r"threads and # connections", text)),
@@ -136,12 +132,11 @@ def _note_late_answers(load: Load, late: float, requests: float) -> str:
     )
 
 
-FORMAT = Format(
+FORMAT = common.load_format(
     "wrk",
-    common.FAMILY,
     "wrk --latency URL",
     recognises,
-    parse,
+    _results,
     passed_over=r"Req/Sec|Latency|[\d.]+% |[\d.]+ +[01]\.\d{6} ",
 )
 SIGNS = Signs("wrk wrk2", openings=(Opening(r"Running \w+ test @ ", "banner"),))

@@ -81,7 +81,7 @@ def _add_processes(
     grid.add_columns(
         {name: (metric, 0.01) for name, metric in _SHARES.items()}, tasks, unlisted=0.0
     )
-    names = grid.cells.words(grid.codes("Command")[tasks.last_rows()])
+    names = grid.words("Command", tasks.last_rows())
     for pid, name in zip(tasks.names, names, strict=True):
         reading.inventory.threads[pid] = Thread(name, int(pid), name, is_kernel_thread(name))
 

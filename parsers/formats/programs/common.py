@@ -99,13 +99,3 @@ def reading_of(kind: str, looks: Sequence[Look], times: Sequence[float | None] =
     if reading.snapshots or reading.samples or any(look.settings for look in looks):
         reading.inventory.software[kind] = software_of(kind, looks)
     return reading
-
-
-def repeated(pairs: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
-    """Named figures, as one dictionary for each time that they were printed."""
-    groups: list[dict[str, str]] = []
-    for name, value in pairs:
-        if not groups or name in groups[-1]:
-            groups.append({})
-        groups[-1][name] = value
-    return groups

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from narrows.model.errors import InputError
 from narrows.model.quantities import SECONDS_IN, scaled
@@ -18,6 +20,7 @@ from narrows.parsers.text.clock import timestamp
 _COMMAND = "java -Xlog:gc*:file=gc.log ..."
 _DATE, _DECIMAL = r"\d{4}-\d\d-\d\dT[\d:.]{12}[-+]\d{4}", r"\d++[.,]\d++"
 _UNIFIED_SIGN = r"\] GC\(\d+\) (?:[YyO]: )?(?:Pause |(?:Garbage|Major|Minor) Collection)"
+_ENDING = r"Pause .*\dms| Collection \(|\] Allocation Stall"
 _OLD_START = r"(?:#\d+: )?\[(?=GC(?: pause| remark| cleanup|--| ?[(\[\d]| +\d)|Full GC)"
 _SIZES = re.compile(r"->([\d.,]+)([BKMG])\((?:([\d.,]+)([BKMG])|(\d+)%)\)")
 _OLD_SIZES = re.compile(r"(?:OldGen|Tenured|CMS|mode failure\)): \d+K(->\d+K\(\d+K\))")
@@ -56,7 +59,9 @@ def _parse(document: Document) -> Reading:
     unified = re.search(_UNIFIED_SIGN, text[: 4 * _HEAD])
     monitored = re.search(_MONITOR_SIGN, text[: 4 * _HEAD])
     read = _unified if unified else _monitored if monitored else _old
-    pauses, cycles, stalls = read(text, reading)
+    pauses, cycles, stalls = read(
+        _ended(document) if unified else "\n" + document.whole().text, reading
+    )
     every = [one for one in (pauses, cycles, stalls) if len(one.starts)]
     if not every:
         cause = "it looks like a GC log, but has no collection with a time stamp"
@@ -82,6 +87,12 @@ def _parse(document: Document) -> Reading:
     timeline.spans("gc.stalled", stalls.starts, stalls.seconds)
     _add_heap(timeline, cycles if len(cycles.starts) else pauses, software)
     return reading
+
+
+def _ended(document: Document) -> str:
+    """The lines of a unified log that end an event. Most are its details."""
+    kept = (own.filter(pc.match_substring_regex(own, _ENDING)) for own in document.lines())
+    return "\n".join(["", *pa.chunked_array(kept, pa.string()).to_pylist()])
 
 
 def _unified(text: str, reading: Reading) -> tuple[_Events, _Events, _Events]:
@@ -233,4 +244,5 @@ FORMAT = program_format(
     rf"[^\n]{{0,200}}?(?:{_UNIFIED_SIGN}|{_MONITOR_SIGN})"
     rf"|(?:{_DATE}: )?(?:{_DECIMAL}: )?{_OLD_START}",
     _parse,
+    unfolds=True,
 )

@@ -28,8 +28,8 @@ _LINE = re.compile(
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    rows = matched_grid(document, reading, document.cells(edit=_SPACED), _LINE)
-    if len(grid := rows.grid) < 2:
+    grid = matched_grid(document, reading, document.cells(edit=_SPACED), _LINE)
+    if len(grid) < 2:
         for share in re.findall(r"gc \d+ @[\d.]+s (\d{1,3})%", document.text)[-1:]:
             reading.inventory.software["go"] = Software(["go"])
             reading.sample("gc.cpu_so_far", {"go": float(share) / 100})
@@ -37,7 +37,7 @@ def _parse(document: Document) -> Reading:
     starts, live = grid.figures("start"), grid.figures("live")
     first, marking, last = (grid.figures(name, 1e-3) for name in ("first", "marking", "last"))
     cpu = grid.total("first_cpu", "assists", "workers", "last_cpu") / 1e3
-    causes = rows.described(lambda row: "runtime.GC()" if "(forced)" in row.string else "heap")
+    causes = grid.described(lambda row: "runtime.GC()" if "(forced)" in row.string else "heap")
     ends, stopped = starts + first + marking + last, first + last
     timeline = Timeline(reading, "go", starts.min(), max(ends.max(), starts.min() + 1e-3))
     others = ["other"] * len(starts)

@@ -5,14 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.programs.common import (
-    Look,
-    Session,
-    program_format,
-    reading_of,
-    repeated,
-)
+from narrows.parsers.formats.programs.common import Look, Session, program_format, reading_of
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
 _SETTINGS = (
@@ -62,7 +57,7 @@ def look(figures: Mapping[str, str], sessions: Sequence[Session] = ()) -> Look:
 
 
 def _parse(document: Document) -> Reading:
-    groups = repeated(_ROW.findall("\n" + document.text))
+    groups = list(in_turn(_ROW.findall("\n" + document.text)))
     if _holds_differences(groups):
         for before, group in pairwise(groups):
             for name in group.keys() & before.keys():

@@ -4,14 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.programs.common import (
-    Look,
-    Session,
-    program_format,
-    reading_of,
-    repeated,
-)
+from narrows.parsers.formats.programs.common import Look, Session, program_format, reading_of
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
 _FIGURE = re.compile(
@@ -41,7 +36,7 @@ def _parse(document: Document) -> Reading:
     for command, calls, microseconds, name, value in _FIGURE.findall(document.text):
         own = [(f"{command}:calls", calls), (f"{command}:usec", microseconds)]
         pairs += own if command else [(name, value)]
-    groups = repeated(pairs)
+    groups = list(in_turn(pairs))
     return reading_of("redis", [look(group) for group in groups], [*map(_time, groups)])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 
 _COLUMNS = ["Cycles", "Instructions", "CPI", "%CPU"]
@@ -17,7 +17,6 @@ _DEFAULT_INTERVAL = 1.0
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     seconds = document.interval
     if seconds is None and "amd64cpi" in " ".join(document.command):
         seconds = _DEFAULT_INTERVAL
@@ -32,14 +31,12 @@ def parse(document: Document) -> Reading:
         grid.add("cpu.idle", ALL, 1 - busy)
         for name in _COLUMNS[:2] if seconds else ():  # despite its name, it counts user code too
             grid.add(f"core.{name.lower()}", ALL, grid.figures(name) / (seconds or 1))
-    if not reading.samples:
-        raise document.no_rows("amd64cpi-kernel")
     return reading
 
 
-FORMAT = Format(
-    "amd64cpi-kernel",
+FORMAT = system_format(
     "Solaris",
+    "amd64cpi-kernel",
     "amd64cpi-kernel 5",
     showing(_HEADING, "%CPU"),
     parse,

@@ -5,7 +5,7 @@ import re
 from narrows.model.inventory import SocketLink
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.cells import changes
 
@@ -15,7 +15,6 @@ _MEGABYTE = 2**20  # as the script divides
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     cells = document.edited(_LINK.pattern, r"HT\1").cells()
     for grid in read_grids(document, reading, cells, lambda w: w if w[0] == "Socket" else None):
         grid = grid.where((grid.figures("Socket") >= 0) & (grid.figures(grid.columns[1]) >= 0))
@@ -26,13 +25,12 @@ def parse(document: Document) -> Reading:
             rates = grid.samples("link.total_bytes", sockets, grid.figures(f"HT{link}", _MEGABYTE))
             rates.keep((rates.values > 0).any(axis=0))  # a port that never sends is not connected
             reading.add(rates)
-    if not (used := sorted(key for one in reading.samples for key in one.instances)):
-        raise document.no_rows("amd64htcpu")
+    used = sorted(key for one in reading.samples for key in one.instances)
     reading.inventory.links = {key: SocketLink("HyperTransport") for key in used}
     return reading
 
 
-FORMAT = Format(
-    "amd64htcpu", "Solaris", "amd64htcpu 1", showing(_LINK, "Socket"), parse, unfolds=True
+FORMAT = system_format(
+    "Solaris", "amd64htcpu", "amd64htcpu 1", showing(_LINK, "Socket"), parse, unfolds=True
 )
 SIGNS = Signs("amd64htcpu")

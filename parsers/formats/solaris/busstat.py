@@ -7,7 +7,7 @@ import numpy as np
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 
 _HEADING = re.compile(r"^[ \t]*time\s+dev\s+event0\s+pic0\b", re.M)
@@ -15,7 +15,6 @@ _HEADING = re.compile(r"^[ \t]*time\s+dev\s+event0\s+pic0\b", re.M)
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     absolute = any(re.fullmatch(r"-n?an?", word) for word in document.command)
     for grid in read_grids(document, reading, document.cells(), _columns):
         grid = grid.where(grid.figures("time") >= 0)
@@ -31,8 +30,6 @@ def parse(document: Document) -> Reading:
             else:
                 counts.values /= np.where(grid.seconds > 0, grid.seconds, np.nan)[:, None]
                 reading.add(counts)
-    if not (reading.samples or reading.snapshots):
-        raise document.no_rows("busstat")
     return reading
 
 
@@ -40,9 +37,9 @@ def _columns(words: list[str]) -> list[str] | None:
     return words if words[:3] == ["time", "dev", "event0"] else None
 
 
-FORMAT = Format(
-    "busstat",
+FORMAT = system_format(
     "Solaris",
+    "busstat",
     "busstat -w DEVICE,pic0=EVENT 1 10",
     showing(_HEADING, "event0"),
     parse,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, Instances, read_grids
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 
 _HEADING = re.compile(r"^[ \t]*time\s+cpu\s+event\s+((?:%?tick|tsc|pic\d+)\b.*)$", re.M)
@@ -41,13 +41,8 @@ class _Event:
         return None
 
 
-def recognises(document: Document) -> bool:
-    return " event " in document.text.replace("\t", " ") and bool(_HEADING.search(document.text))
-
-
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     asked, grids = "".join(document.option("c")[:1]), []
     # A comment that names the row's events follows its figures.
     for grid in read_grids(document, reading, document.cells(), _columns):
@@ -113,11 +108,11 @@ def _events(spec: str) -> list[_Event]:
     ]
 
 
-FORMAT = Format(
-    "cpustat",
+FORMAT = system_format(
     "Solaris",
+    "cpustat",
     "cpustat -c EVENTS,sys 1 10",
-    recognises,
+    showing(_HEADING, "event"),
     parse,
     unfolds=True,
     passed_over=r"[\d.]+ +\d+ +total",

@@ -7,7 +7,7 @@ import numpy as np
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, read_grids
-from narrows.parsers.formats.reading import Format, Reading, Samples, showing
+from narrows.parsers.formats.reading import Reading, Samples, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
 
@@ -26,18 +26,15 @@ _HARDWARE = ("", "hw", "--")
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     given = [decimal(value) for value in document.option("i")]
     seconds = given[-1] if given else document.interval
     for grid in read_grids(document, reading, document.cells(), _columns):
-        grid.stamps[:] = np.nan
+        grid.stamps = grid.stamps * np.nan
         grid.pace(("LINK", "PORT", "TYPE", "ID", "INDEX"), seconds)
         _add(list(_counts(grid)), reading, seconds)
         for link, _, port in (name.partition("/") for name in grid.instances("LINK", "PORT").names):
             if port not in ("", "--") and port not in reading.inventory.nic(link).lower:
                 reading.inventory.nic(link).lower.append(port)
-    if not (reading.samples or reading.snapshots):
-        raise document.no_rows("dlstat")
     return reading
 
 
@@ -79,9 +76,9 @@ def _add(counts: list[Samples], reading: Reading, seconds: float | None) -> None
         )
 
 
-FORMAT = Format(
-    "dlstat",
+FORMAT = system_format(
     "Solaris",
+    "dlstat",
     "dlstat -i 1, or dlstat show-phys -r",
     showing(_HEADING, "LINK"),
     parse,

@@ -4,7 +4,7 @@ import re
 
 from narrows.model.inventory import Irq
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.formats.solaris.devices import interface_of
 
@@ -20,7 +20,6 @@ _WRAPPED_AT = 72  # a line at least this long may have been cut at the terminal'
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     irqs = reading.inventory.irqs
     cut: Irq | None = None
     for line in map(str.strip, document.text.splitlines()):
@@ -30,15 +29,13 @@ def parse(document: Document) -> Reading:
             cut = irq if len(line) >= _WRAPPED_AT or line.endswith(",") else None
         elif cut and re.fullmatch(r"[\w#]+(?:, ?[\w#]*)*", line):
             cut.name, cut = cut.name + line, None
-    if not irqs:
-        raise document.no_rows("::interrupts")
     for irq in irqs.values():
         devices = (interface_of(name.strip()) for name in irq.name.split(","))
         irq.device = next(filter(None, devices), None)
     return reading
 
 
-FORMAT = Format(
-    "::interrupts", "Solaris", "echo ::interrupts -d | mdb -k", showing(_HEADING, " IPL"), parse
+FORMAT = system_format(
+    "Solaris", "::interrupts", "echo ::interrupts -d | mdb -k", showing(_HEADING, " IPL"), parse
 )
 SIGNS = Signs("mdb", "instant")

@@ -8,7 +8,7 @@ import numpy as np
 from narrows.model.inventory import Irq
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import labelled_grid, read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.formats.solaris.devices import interface_of
 from narrows.parsers.text import stamps
@@ -20,7 +20,6 @@ _HEADING = re.compile(r"device\s*\|\s*cpu\d+\s+%tim")
 def parse(document: Document) -> Reading:
     """A sample spans several tables, of a few CPUs each."""
     reading, cells = Reading(), document.edited(r"\|", " ").cells()
-    reading.inventory.os = "solaris"
     grids = read_grids(document, reading, cells, _columns)
     if not grids:
         raise document.no_rows("intrstat")
@@ -50,7 +49,7 @@ def _columns(words: list[str]) -> list[str] | None:
     return ["device", *(name + cpu for cpu in cpus for name in ("cpu", "%tim"))] if cpus else None
 
 
-FORMAT = Format(
-    "intrstat", "Solaris", "intrstat 1 10", showing(_HEADING, "%tim"), parse, unfolds=True
+FORMAT = system_format(
+    "Solaris", "intrstat", "intrstat 1 10", showing(_HEADING, "%tim"), parse, unfolds=True
 )
 SIGNS = Signs("intrstat", "interval")

@@ -7,7 +7,7 @@ import numpy as np
 
 from narrows.model.inventory import Cpu, Inventory
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, Samples
+from narrows.parsers.formats.reading import Reading, Samples, system_format
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.solaris import kstat_names as names
 from narrows.parsers.formats.solaris.devices import VIRTUAL_DRIVERS, interface_of
@@ -70,7 +70,6 @@ def parse(document: Document) -> Reading:
     if not samples:
         raise document.no_rows("kstat")
     reading = Reading(clock="uptime")
-    reading.inventory.os = "solaris"
     _describe_cpus(samples[0].first, reading.inventory)
     _describe_links(samples[0].first, reading.inventory)
     counted = [_count(own, samples[-1]) for own in samples]
@@ -188,7 +187,9 @@ def _describe_cpus(sample: Sample, inventory: Inventory) -> None:
             inventory.cpu_count = int(count)
 
 
-FORMAT = Format("kstat", "Solaris", "kstat -p, before and after", recognises, parse, unfolds=True)
+FORMAT = system_format(
+    "Solaris", "kstat", "kstat -p, before and after", recognises, parse, unfolds=True
+)
 SIGNS = Signs(
     "kstat kstat2",
     "interval",

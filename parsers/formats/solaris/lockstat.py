@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from narrows.model.profile import Hotspot, LockWait, Profile
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal, whole
 
@@ -32,7 +32,6 @@ def parse(document: Document) -> Reading:
     if not any(section.rows for section in found):
         raise document.no_rows("lockstat")
     reading = Reading(profile=(profile := Profile("lockstat")))
-    reading.inventory.os = "solaris"
     samples: Counter[str] = Counter()
     for section in found:
         if not section.title.startswith("Profiling"):
@@ -86,9 +85,9 @@ def _waits(section: Section) -> Iterator[LockWait]:
         )
 
 
-FORMAT = Format(
-    "lockstat",
+FORMAT = system_format(
     "Solaris",
+    "lockstat",
     "lockstat sleep 5, or lockstat -kIW",
     showing(_TITLE, " events in "),
     parse,

@@ -8,7 +8,7 @@ import numpy as np
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, Instances, read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.text.cells import changes
 
 _HEADING = re.compile(r"(?:CPU|SET)\s+minf\s+mjf\s+xcal\s")
@@ -30,7 +30,6 @@ _TIMES = {
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    reading.inventory.os = "solaris"
     for grid in read_grids(document, reading, document.cells(), _columns):
         key = grid.columns[0]
         grid = grid.where((grid.figures(key) >= 0) & (grid.figures("idl") >= 0))
@@ -70,6 +69,6 @@ def _add(grid: Grid) -> None:
             grid.add(metric, of, grid.figures(name), summed=True)
 
 
-FORMAT = Format(
-    "Solaris mpstat", "Solaris", "mpstat 1 10", showing(_HEADING, "xcal"), parse, unfolds=True
+FORMAT = system_format(
+    "Solaris", "Solaris mpstat", "mpstat 1 10", showing(_HEADING, "xcal"), parse, unfolds=True
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text import stamps
 
@@ -24,11 +24,6 @@ _COLUMNS = {
     "IErr": ("nic.rx_errors", 1),
     "OErr": ("nic.tx_errors", 1),
 }
-
-
-def recognises(document: Document) -> bool:
-    text = document.text
-    return ("KB" in text or "Mbps" in text) and bool(_HEADING.search(text))
 
 
 def parse(document: Document) -> Reading:
@@ -57,6 +52,12 @@ def _columns(words: list[str]) -> list[str] | None:
 
 
 FORMAT = Format(
-    "nicstat", "Solaris", "nicstat 1 10", recognises, parse, unfolds=True, passed_over=r"TCP|UDP"
+    "nicstat",
+    "Solaris",
+    "nicstat 1 10",
+    showing(_HEADING, "KB", "Mbps"),
+    parse,
+    unfolds=True,
+    passed_over=r"TCP|UDP",
 )
 SIGNS = Signs("nicstat", "interval")

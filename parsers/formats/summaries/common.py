@@ -14,10 +14,10 @@ _HEAD = 2**15
 
 
 def summary_format(
-    name: str, command: str, sign: str, row: str, figures: Callable[..., Iterable[Figure]]
+    name: str, command: str, row: str, figures: Callable[..., Iterable[Figure]], sign: str = ""
 ) -> Format:
-    """A line starts with `sign`. `figures` takes the groups of each line that starts with `row`."""
-    start, rows = LineStart(sign), re.compile(rf"^[ \t]*+(?:{row})", re.M)
+    """`figures` takes the groups of each line that starts with `row`. `sign` may start another."""
+    start, rows = LineStart(sign or row), re.compile(rf"^[ \t]*+(?:{row})", re.M)
 
     def parse(document: Document) -> Reading:
         reading = Reading()

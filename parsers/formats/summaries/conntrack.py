@@ -8,7 +8,6 @@ FORMAT = summary_format(
     "conntrack -S",
     "conntrack -S",
     _ROW,
-    _ROW,
     lambda cpu, failed, evicted: [
         ("conntrack.failures", f"{cpu}/insert_failed", float(failed)),
         ("conntrack.failures", f"{cpu}/early_drop", float(evicted)),

@@ -17,6 +17,6 @@ def _figures(*cells: str | None) -> list[Figure]:
 
 
 FORMAT = replace(
-    summary_format("EXPLAIN ANALYZE", "psql -c 'EXPLAIN ANALYZE ...'", _ROW, _ROW, _figures),
+    summary_format("EXPLAIN ANALYZE", "psql -c 'EXPLAIN ANALYZE ...'", _ROW, _figures),
     passed_over=r".*\(cost=|(?:Join )?Filter:|\w+ Cond:|Buffers:|I/O Timings:",
 )

@@ -8,6 +8,5 @@ FORMAT = summary_format(
     "iotop",
     "iotop -bo -n 2",
     _ROW,
-    _ROW,
     lambda share, name: [("task.io_wait", name.strip("[]:"), float(share) / 100)],
 )

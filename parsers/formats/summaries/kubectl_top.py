@@ -8,7 +8,6 @@ FORMAT = summary_format(
     "kubectl top",
     "kubectl top nodes",
     _ROW,
-    _ROW,
     lambda node, cpu, memory: [
         ("node.use", f"{node}/CPU", float(cpu) / 100),
         ("node.use", f"{node}/memory", float(memory) / 100),

@@ -8,6 +8,5 @@ FORMAT = summary_format(
     "/proc/mdstat",
     "cat /proc/mdstat",
     _ROW,
-    _ROW,
     lambda what, done: [("array.rebuilt", what, float(done) / 100)],
 )

@@ -22,4 +22,4 @@ def _figures(lost: str | None, *milliseconds: str) -> Iterator[Figure]:
     yield "ping.delay", ALL, times["avg"] - times["min"]
 
 
-FORMAT = summary_format("ping", "ping -c 100 HOST", _ROW, _ROW, _figures)
+FORMAT = summary_format("ping", "ping -c 100 HOST", _ROW, _figures)

@@ -4,8 +4,7 @@ import re
 
 from narrows.model.inventory import Nic
 from narrows.parsers.formats.linux.common import fields, integer
-from narrows.parsers.formats.linux.ethtool.sections import section_format
-from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.linux.ethtool.sections import query
 
 _SETTING = re.compile(r"(?:[rt]x|stats|sample|pkt)-[a-z-]+")
 
@@ -20,7 +19,4 @@ def _read(lines: list[str], nic: Nic) -> None:
             nic.coalescing[name.replace("-frame-", "-frames-")] = count
 
 
-FORMAT = section_format("ethtool -c", "ethtool -c INTERFACE", "Coalesce parameters", _read)
-SIGNS = Signs(
-    openings=(Opening(r"Coalesce parameters for ", "snapshot", r"ethtool .*(-c|--show-coalesce) "),)
-)
+FORMAT, SIGNS = query("-c|--show-coalesce", "Coalesce parameters", _read)

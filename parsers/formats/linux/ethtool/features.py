@@ -3,8 +3,7 @@
 import re
 
 from narrows.model.inventory import Nic
-from narrows.parsers.formats.linux.ethtool.sections import section_format
-from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.linux.ethtool.sections import query
 
 _FEATURE = re.compile(r"\s*([a-z][\w -]*):\s+(on|off)(\s+\[fixed\])?(?:\s+\[requested \w+\])?")
 
@@ -17,13 +16,4 @@ def _read(lines: list[str], nic: Nic) -> None:
             nic.fixed_features.append(name)
 
 
-FORMAT = section_format("ethtool -k", "ethtool -k INTERFACE", "Features|Offload parameters", _read)
-SIGNS = Signs(
-    openings=(
-        Opening(
-            r"(?:Features|Offload parameters) for ",
-            "snapshot",
-            r"ethtool .*(-k|--show-features|--show-offload) ",
-        ),
-    )
-)
+FORMAT, SIGNS = query("-k|--show-features|--show-offload", "Features|Offload parameters", _read)

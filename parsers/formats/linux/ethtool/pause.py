@@ -2,8 +2,7 @@
 
 from narrows.model.inventory import Nic
 from narrows.parsers.formats.linux.common import fields
-from narrows.parsers.formats.linux.ethtool.sections import section_format
-from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.linux.ethtool.sections import query
 
 # What was negotiated is printed last, and overrides what was asked for.
 _KEYS = {
@@ -21,7 +20,4 @@ def _read(lines: list[str], nic: Nic) -> None:
             nic.pause[_KEYS[name]] = value == "on"
 
 
-FORMAT = section_format("ethtool -a", "ethtool -a INTERFACE", "Pause parameters", _read)
-SIGNS = Signs(
-    openings=(Opening(r"Pause parameters for ", "snapshot", r"ethtool .*(-a|--show-pause) "),)
-)
+FORMAT, SIGNS = query("-a|--show-pause", "Pause parameters", _read)

@@ -6,27 +6,21 @@ from narrows.parsers.drivers import plan_counters
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import linux_format, named_nic
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
 _ROW = r"Ethtool\( *([\w.@-]+) *\) stat: *(\d{1,20}) +\([\d,. ]+\) +<= +(\S+) +/sec"
 
 
 def _parse(document: Document) -> Reading:
-    screens: dict[str, list[dict[str, float]]] = {}
-    for nic, rate, name in re.findall(_ROW, document.text):
-        own = screens.setdefault(nic, [{}])
-        if name in own[-1]:
-            own.append({})
-        own[-1][name] = float(rate)
-    reading = Reading()
-    for nic, own in screens.items():
+    reading, rows = Reading(), re.findall(_ROW, document.text)
+    for nic in dict.fromkeys(row[0] for row in rows):
+        own = list(in_turn((name, float(rate)) for of, rate, name in rows if of == nic))
         names = list(dict.fromkeys(name for screen in own for name in screen))
         plan = plan_counters(nic, names, document.driver)
         named_nic(reading.inventory, nic).probable_driver = plan.driver
         for screen in own:
-            for (metric, _), rates in plan.totals(
-                [screen.get(name, 0.0) for name in names]
-            ).items():
+            for (metric, _), rates in plan.totals([screen.get(one, 0.0) for one in names]).items():
                 reading.sample(metric, rates)
     return reading
 

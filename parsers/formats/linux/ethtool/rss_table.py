@@ -3,8 +3,7 @@
 import re
 
 from narrows.model.inventory import Nic
-from narrows.parsers.formats.linux.ethtool.sections import section_format
-from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.linux.ethtool.sections import query
 
 _ROW = re.compile(r"\s*([0-9]{1,6}):((?:\s+[0-9]{1,6})+)")
 
@@ -22,13 +21,4 @@ def _read(lines: list[str], nic: Nic) -> None:
         nic.attributes["rx rings"] = rings[1]
 
 
-FORMAT = section_format(
-    "ethtool -x", "ethtool -x INTERFACE", "RX flow hash indirection table", _read
-)
-SIGNS = Signs(
-    openings=(
-        Opening(
-            r"RX flow hash indirection table for ", "snapshot", r"ethtool .*(-x|--show-rxfh\S*) "
-        ),
-    )
-)
+FORMAT, SIGNS = query(r"-x|--show-rxfh\S*", "RX flow hash indirection table", _read)

@@ -5,13 +5,9 @@ from collections.abc import Callable
 
 from narrows.model.inventory import Nic
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    fields,
-    integer,
-    linux_format,
-    whole_lines,
-)
+from narrows.parsers.formats.linux.common import fields, integer, linux_format, whole_lines
 from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.signs import Opening, Signs
 
 ANY_TITLE = re.compile(
     r"\s*(?:(?:Settings|Features|\w+ parameters|RX flow hash indirection table) for \S+.*:"
@@ -47,6 +43,13 @@ def section_format(
         return reading
 
     return linux_format(name, command, heading, parse)
+
+
+def query(options: str, title: str, read: Callable[[list[str], Nic], None]) -> tuple[Format, Signs]:
+    """`options` is a pattern for those that ask for the section, with the short one first."""
+    name = f"ethtool {options[:2]}"
+    opening = Opening(rf"(?:{title}) for ", "snapshot", rf"ethtool .*({options}) ")
+    return section_format(name, f"{name} INTERFACE", title, read), Signs(openings=(opening,))
 
 
 def maximum_and_current(

@@ -5,12 +5,7 @@ import re
 from narrows.model.cpu_lists import cpus_from_list
 from narrows.model.inventory import Cpu, Inventory
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    fields,
-    integer,
-    linux_format,
-    whole_lines,
-)
+from narrows.parsers.formats.linux.common import fields, integer, linux_format, whole_lines
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.numbers import decimal

@@ -3,11 +3,7 @@
 import re
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    counted,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_repeats
 from narrows.parsers.formats.signs import Opening, Signs

@@ -9,12 +9,7 @@ from narrows.model.devices import device_kind, stated_kind
 from narrows.model.inventory import UNNAMED_NIC, Inventory, Nic
 from narrows.parsers.drivers import is_virtual
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    named_nic,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, named_nic, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import Layout, read_repeats
 from narrows.parsers.formats.signs import Opening, Signs

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from narrows.model.inventory import Mount
-from narrows.parsers.text.cells import (
-    Figures,
-)
+from narrows.parsers.text.cells import Figures
 
 # The others name addresses and credentials.
 _OPTIONS = {"vers", "proto", "rsize", "wsize", "nconnect", "sync", "noac", "lookupcache", "sec"}

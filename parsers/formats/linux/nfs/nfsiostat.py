@@ -10,10 +10,7 @@ from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.linux.nfs.calls import from_means
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
-from narrows.parsers.text.cells import (
-    replacing,
-    turns,
-)
+from narrows.parsers.text.cells import replacing, turns
 
 _MOUNT = re.compile(r"(?P<source>\S+) mounted on (?P<place>\S+):")
 _OPERATION = re.compile(r"(?P<operation>\w+): ops/s kB/s kB/op retrans")
@@ -27,14 +24,14 @@ _SPACED = replacing({"(": "( ", "%)": "% )"})
 def _parse(document: Document) -> Reading:
     reading = Reading()
     cells = whole_cells(document, reading, r"\.\d{3}\s*$|\D$", edit=_SPACED)
-    mounts, operations, rows = (
+    mounts, operations, grid = (
         matched_grid(document, reading, cells, pattern) for pattern in (_MOUNT, _OPERATION, _ROW)
     )
     reading.inventory.mounts = {one["place"]: Mount(one["source"]) for one in mounts.examples}
-    calls_of = mounts.above(rows.lines, "place", "NFS").beside(
-        operations.above(rows.lines, "operation"), lambda place, what: f"{place}/{what.lower()}"
+    calls_of = mounts.above(grid.lines, "place", "NFS").beside(
+        operations.above(grid.lines, "operation"), lambda place, what: f"{place}/{what.lower()}"
     )
-    grid, starts = rows.grid, turns(calls_of.of_row)
+    starts = turns(calls_of.of_row)
     interval = next((float(word) for word in document.command if word.isdecimal()), None)
     grid.set_samples(starts.cumsum() - 1, np.full(starts.sum(), np.nan), interval)
     calls, server, total, queue = map(grid.figures, ("calls", "server", "total", "queue"))

@@ -5,12 +5,7 @@ from pathlib import PurePosixPath
 
 from narrows.model.inventory import Inventory, Nic
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    fields,
-    integer,
-    linux_format,
-    whole_lines,
-)
+from narrows.parsers.formats.linux.common import fields, integer, linux_format, whole_lines
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 

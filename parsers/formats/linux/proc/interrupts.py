@@ -8,12 +8,7 @@ import numpy as np
 from narrows.model.inventory import Cpu
 from narrows.parsers.drivers import describe_irq
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    LineStart,
-    counted,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
 from narrows.parsers.formats.linux.proc.cpu_columns import SOFTIRQS, cpu_heading, cpu_table
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds
@@ -22,17 +17,11 @@ from narrows.parsers.formats.signs import Opening, Signs
 _COMMAND = "cat /proc/interrupts"
 _CHIP = r"(?:\S*(?:MSI|APIC|GIC|XICS|XIVE|xen-|XT-PIC)|[A-Za-z].{0,60}? \d+ (?:Edge|Level) )"
 _DEVICE_ROW = rf"\d+:(?:[ \t]*\d+\b)+[ \t]+{_CHIP}"
-_RECOGNISED = LineStart(
-    rf"{_DEVICE_ROW}|CPU\d+(?:[ \t]+CPU\d+)*\s*\n[ \t]*(?!{SOFTIRQS})[\w/]+:[ \t]*\d"
-)
+_SIGN = rf"{_DEVICE_ROW}|CPU\d+(?:[ \t]+CPU\d+)*\s*\n[ \t]*(?!{SOFTIRQS})[\w/]+:[ \t]*\d"
 _ROW = rf"(?!{SOFTIRQS}|(?:ERR|MIS|Err|BAD):)[\w/]{{1,12}}: \d"
 # What stands between the chip and the handlers: the hardware's number and the trigger.
 _WIRING = re.compile(r"(?:(?:\d+|0x[0-9a-f]+)?\s*(?:-[\w-]+|Level|Edge)(?:\s+|$)|\d+\s+)")
 _WIDTH = 32
-
-
-def _recognises(document: Document) -> bool:
-    return bool(_RECOGNISED.search(document.text))
 
 
 def _parse(document: Document) -> Reading:
@@ -72,7 +61,7 @@ def _name_and_chip(key: str, rest: str) -> tuple[str, str]:
     return (handlers[wiring.end() :] if wiring else handlers), chip
 
 
-FORMAT = linux_format("/proc/interrupts", _COMMAND, _recognises, _parse, unfolds=True)
+FORMAT = linux_format("/proc/interrupts", _COMMAND, _SIGN, _parse, unfolds=True)
 SIGNS = Signs(
     openings=(Opening(r"CPU\d+(?:\s+CPU\d+)*\s*$", "snapshot", r"/proc/(interrupts|softirqs)"),)
 )

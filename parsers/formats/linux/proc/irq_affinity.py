@@ -2,18 +2,14 @@
 
 import re
 
-from narrows.model.cpu_lists import MOST_CPUS, cpus_from_list
+from narrows.model.cpu_lists import cpus_from_list, list_from_mask
 from narrows.model.inventory import Irq
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    LineStart,
-    linux_format,
-    whole_lines,
-)
+from narrows.parsers.formats.linux.common import LineStart, linux_format, whole_lines
 from narrows.parsers.formats.reading import Reading
 
 _FILE = r"proc/irq/([0-9]{1,6})/(smp|effective)_affinity(_list)?"
-_LINE = LineStart(rf"/?{_FILE}:\s*([0-9a-f,-]+)")
+_LINE = LineStart(rf"/?{_FILE}:\s*([0-9a-f][0-9a-f,-]*)")
 
 
 def _own_file(document: Document) -> str | None:
@@ -32,19 +28,13 @@ def _parse(document: Document) -> Reading:
     for line in whole_lines(document, reading, whole=r"^$"):
         if match := _LINE.line.fullmatch(f"{own}:{line}" if own else line):
             irq = reading.inventory.irqs.setdefault(match[1], Irq())
-            cpus = cpus_from_list(match[4]) if match[3] else _mask(match[4])
+            listed = match[3] or "-" in match[4]
+            cpus = cpus_from_list(match[4] if listed else list_from_mask(match[4]))
             if match[2] == "smp":
                 irq.affinity = cpus
             else:
                 irq.effective = cpus
     return reading
-
-
-def _mask(text: str) -> list[int]:
-    digits = text.replace(",", "")
-    if not digits or "-" in digits or len(digits) * 4 > MOST_CPUS:
-        return []
-    return [cpu for cpu, bit in enumerate(reversed(f"{int(digits, 16):b}")) if bit == "1"]
 
 
 FORMAT = linux_format(

@@ -2,7 +2,7 @@
 
 import re
 
-from narrows.model.cpu_lists import MOST_CPUS, cpus_from_list
+from narrows.model.cpu_lists import cpus_from_list, list_from_mask
 from narrows.model.units import ranges
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import linux_format
@@ -14,11 +14,8 @@ _SETTING = r"IRQBALANCE_BANNED_CPU(S|LIST)=[\"']?([0-9a-fA-F][0-9a-fA-F,-]*)"
 def _parse(document: Document) -> Reading:
     reading = Reading()
     found = dict(re.findall(rf"(?m)^[ \t]*{_SETTING}", document.text))
-    digits = found.get("S", "").replace(",", "")
-    mask = int(digits, 16) if digits.isalnum() else 0
-    cpus = cpus_from_list(found.get("LIST", "")) or [
-        cpu for cpu in range(MOST_CPUS) if mask >> cpu & 1
-    ]
+    mask = found.get("S", "0").partition("-")[0]
+    cpus = cpus_from_list(found.get("LIST", "")) or cpus_from_list(list_from_mask(mask))
     reading.inventory.settings["banned_cpus"] = ranges(cpus)
     return reading
 

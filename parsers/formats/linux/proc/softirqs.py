@@ -1,12 +1,7 @@
 """/proc/softirqs. It has a column for every possible CPU, so it does not tell which exist."""
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    counted,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
 from narrows.parsers.formats.linux.proc.cpu_columns import SOFTIRQS, cpu_heading, cpu_table
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds

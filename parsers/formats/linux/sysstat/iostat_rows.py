@@ -2,6 +2,7 @@
 
 import re
 
+from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import DECIMAL, rows_like
 
 DISK = r"(?:[shv]d[a-z]+|xvd[a-z]+|nvme\d+(?:c\d+)?n\d+|dm-\d+|md\d+|pmem\d+|rbd\d+)(?:p?\d+)?"
@@ -21,11 +22,8 @@ def with_heading(text: str, command: tuple[str, ...]) -> str | None:
     in_megabytes = any(re.fullmatch(r"-[a-z]*m[a-z]*", word) for word in command)
     lines: list[str] = []
     for heading in _HEADINGS:
-        seen: set[str] = set()
-        for row in rows_like(rf" *{DISK}(?:{DECIMAL}){{{heading.count(' ')}}}", text):
-            if (device := row.split()[0]) in seen or not seen:
-                lines += ["", heading.replace("kB/s", "MB/s") if in_megabytes else heading]
-                seen = set()
-            seen.add(device)
-            lines.append(row)
+        rows = rows_like(rf" *{DISK}(?:{DECIMAL}){{{heading.count(' ')}}}", text)
+        for report in in_turn((row.split()[0], row) for row in rows):
+            lines += ["", heading.replace("kB/s", "MB/s") if in_megabytes else heading]
+            lines += report.values()
     return "\n".join([*lines, ""]) if lines else None

@@ -41,7 +41,7 @@ def _parse(document: Document) -> Reading:
 
 def _note_topology(reading: Reading, grid: Grid) -> None:
     firsts = grid.keys("CPU")[1]
-    cells = (grid.cells.words(grid.codes(name)[firsts]) for name in ("CPU", "SOCK", "CORE", "NODE"))
+    cells = (grid.words(name, firsts) for name in ("CPU", "SOCK", "CORE", "NODE"))
     for cpu, socket, core, node in zip(*(map(integer, one) for one in cells), strict=True):
         if cpu is not None:
             reading.inventory.cpus[cpu] = Cpu(socket, core, node)

@@ -9,10 +9,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid
 from narrows.parsers.formats.linux.common import linux_format
 from narrows.parsers.formats.linux.sysstat.tables import timed_grids
-from narrows.parsers.formats.linux.threads import (
-    busiest,
-    is_kernel_thread,
-)
+from narrows.parsers.formats.linux.threads import busiest, is_kernel_thread
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import SYSSTAT_ROW, Signs
 from narrows.parsers.text.cells import latest

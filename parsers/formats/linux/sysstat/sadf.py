@@ -6,12 +6,7 @@ import numpy as np
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, read_grids
-from narrows.parsers.formats.linux.common import (
-    LineStart,
-    linux_format,
-    unusable,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import LineStart, linux_format, unusable, whole_cells
 from narrows.parsers.formats.linux.sysstat.columns import add_grids
 from narrows.parsers.formats.linux.sysstat.tables import WHOLE_LINE
 from narrows.parsers.formats.reading import Reading
@@ -59,7 +54,7 @@ def read_sadf(document: Document, reading: Reading, grids: list[Grid]) -> Readin
     for grid in grids:
         ends = grid.times("timestamp", timestamp)
         if np.isnan(ends).any():
-            text = grid.cells.words(grid.codes("timestamp")[np.isnan(ends)][:1])[0]
+            text = grid.words("timestamp", np.flatnonzero(np.isnan(ends))[:1])[0]
             cause = f"the time {text[:40]!r} has no seconds, or could be either of two days"
             raise unusable(document, cause, _COMMAND)
         starts = changes(ends)

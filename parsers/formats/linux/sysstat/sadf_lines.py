@@ -28,7 +28,7 @@ _DEVICES = {"rxpck/s": "IFACE", "rxerr/s": "IFACE", "%util": "DEV"}
 def _parse(document: Document) -> Reading:
     reading = Reading(clock="wall")
     cells = whole_cells(document, reading, WHOLE_LINE)
-    lines = matched_grid(document, reading, cells, re.compile(f"^{_LINE}")).grid
+    lines = matched_grid(document, reading, cells, re.compile(f"^{_LINE}"))
     fixed = np.column_stack([lines.codes(name) for name in _FIXED])
     names, values, grids = lines.codes("column"), lines.codes("value"), []
     # The lines of one time and device are a row.
