@@ -1,11 +1,11 @@
 """irq-cpu and ring-imbalance: interrupt work fills a few CPUs while others have room."""
 
-from narrows.analyzers.graph.view import largest
 from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Basis, Evidence, Lines, doubt
 from narrows.analyzers.graph.cpus import busy_history
 from narrows.analyzers.graph.rings import RingSpread, ring_spreads
 from narrows.analyzers.graph.system import System
+from narrows.analyzers.graph.view import largest
 from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
 from narrows.analyzers.stations.kind import (
     MORE_CPUS,

@@ -1,11 +1,11 @@
 """thread: one or a few threads each fill a CPU while others have room."""
 
-from narrows.analyzers.graph.view import largest
 from narrows.analyzers.diagnosis import Program, Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines, doubt, objection
 from narrows.analyzers.graph.cpus import busy_history
 from narrows.analyzers.graph.reserved import reserved_cpus
 from narrows.analyzers.graph.system import System
+from narrows.analyzers.graph.view import largest
 from narrows.analyzers.graph.workers import Worker, programs_of, queueing
 from narrows.analyzers.phrases import listed, numbered, other_cpus
 from narrows.analyzers.stations.kind import (
