@@ -26,6 +26,7 @@ _SECRET_LETTERS = {
     r"smbclient|rpcclient": "U",
     r"snmp\w+": "cAX",
 }
+_CLIENTS = [(re.compile(client), letters) for client, letters in _SECRET_LETTERS.items()]
 _MYSQL = r"mysql\w*|mariadb[\w-]*"  # its -p takes a password only with no space between
 NAMES_A_CLIENT = re.compile(rf"(?<![\w.-])(?:{'|'.join(_SECRET_LETTERS)}|{_MYSQL}) ")
 # What these mean to an unknown program is not known, but it is often a password.
@@ -84,7 +85,7 @@ class CommandMask:
             masked.append(new)
             before, name = word if new == word else "", shapes.program_name(new)
             # They add up, because a host or a container may be named after a program.
-            letters += "".join(v for k, v in _SECRET_LETTERS.items() if re.fullmatch(k, name))
+            letters += "".join(own for client, own in _CLIENTS if client.fullmatch(name))
             attached += "p" * bool(re.fullmatch(_MYSQL, name))
             in_shell = in_shell or bool(shapes.SHELL.fullmatch(name))
             if shapes.LOAD_TOOL.fullmatch(name):

@@ -95,7 +95,7 @@ def _join(name: str, records: list[tuple[Layout, Rows]]) -> Block:
     sound = _sound_times(ends, seconds)
     if not sound.all():
         ends, seconds, values = ends[sound], seconds[sound], values[sound]
-    rates.per_second(values, seconds, ~np.isin(first.fields, first.levels))
+    rates.per_second(values, seconds, np.array([one not in first.levels for one in first.fields]))
     return Block(first.stream, list(keys), first.fields, first.levels, ends, seconds, values)
 
 
@@ -149,7 +149,7 @@ def merge_rows(
 
 def _sum_runs(values: Values, starts: NDArray[np.intp]) -> Values:
     """As np.add.reduceat, which is several times slower down the rows of a wide table."""
-    lengths, totals = np.diff(starts, append=len(values)), values[starts]
+    lengths, totals = np.append(starts[1:], len(values)) - starts, values[starts]
     for step in range(1, int(lengths.max())):
         longer = np.flatnonzero(lengths > step)
         totals[longer] += values[starts[longer] + step]
@@ -161,7 +161,7 @@ def absorb_last_row(block: Block) -> Block:
     ends, seconds, joined = merge_rows(
         block.ends[-2:], block.seconds[-2:], block.values[-2:], np.array([0])
     )
-    kept = np.isin(block.fields, block.levels)
+    kept = [name in block.levels for name in block.fields]
     joined[0][:, kept] = block.values[-2][:, kept]
     return replace(
         block,

@@ -5,7 +5,6 @@ import struct
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from narrows.model.capture.records import JSON, ROWS, TEXT, Record
 from narrows.model.capture.rows import Rows, unpack_rows
@@ -34,7 +33,7 @@ _BUSIEST = (
     ("flow.", ("flow.sent_bytes", "flow.received_bytes", "flow.drops", "flow.receive_queue"), 256),
     ("irq.", ("irq.count",), 4096),
 )
-_BAD_RECORD = (ValueError, TypeError, LookupError, RecursionError, struct.error)
+_BAD_RECORD = (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error)
 
 
 class RunBuilder:
@@ -185,9 +184,8 @@ class RunBuilder:
             flows[names[key]] = flow
         for metric, table in run.tables.items():
             if metric.startswith("flow.") and metric != "flow.count":
-                table.values.columns = pd.Index(
-                    [names.get(key, key) for key in table.values.columns]
-                )
+                named = tuple(names.get(key, key) for key in table.values.columns.tolist())
+                table.values.columns = self._context.store.index_of(named)
         return flows
 
     def _fill_cost(self, run: Run) -> None:

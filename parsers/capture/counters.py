@@ -117,7 +117,7 @@ def _read_scheduler(records: Records, run: Run) -> None:
     for row, read in zip(totals, reads.values(), strict=True):
         row[np.searchsorted(cpus, read[:, 0])] = read[:, 1:]
     seconds, counts = np.diff(stamps), rates.between(totals, stamps)
-    columns = pd.Index([*(f"{cpu:.0f}" for cpu in cpus), ALL], dtype=str)
+    columns = pd.Index([*(f"{cpu:.0f}" for cpu in cpus), ALL], dtype=object)
     for metric, values in (
         ("cpu.context_switches", counts[..., 0]),
         ("cpu.migrations", counts[..., 1]),

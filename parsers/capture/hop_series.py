@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from narrows.model.table import Table
 from narrows.parsers.capture.hop_summaries import Interval, Looks, Packets
 
 # A metric, the interval, and its value there: a number, or one for each part of an instance.
-Value = tuple[str, Interval, float | Mapping[str, float]]
+Value = tuple[str, Interval, float | dict[str, float]]
 
 _STEPS_PER_DOUBLING = 8
 _MOST_OVERLAPPED, _MOST_UNASKED = 0.05, 0.25  # of the calls
@@ -170,7 +171,7 @@ def add_tables(run: Run, hops: Mapping[str, HopSeries]) -> None:
         for metric, interval, value in series.values():
             seconds[interval.end] = interval.seconds
             row = rows.setdefault(interval.end, len(rows))
-            if isinstance(value, Mapping):
+            if isinstance(value, dict):
                 measured[metric, key].append(row)
                 for part, share in value.items():
                     cells[metric][f"{key}/{part}"][row] = share
@@ -188,7 +189,8 @@ def add_tables(run: Run, hops: Mapping[str, HopSeries]) -> None:
             # A part that a measured interval does not list had nothing in it.
             column[measured.get((metric, name.partition("/")[0]), [])] = 0.0
             column[list(columns[name])] = list(columns[name].values())
-        frame = pd.DataFrame(values[order], index=lengths.index, columns=names, copy=False)
+        instances = pd.Index(names, dtype=object)
+        frame = pd.DataFrame(values[order], lengths.index, instances, copy=False)
         run.tables[metric] = Table(frame, np.asarray(lengths, np.float64), "narrows record")
 
 
@@ -217,5 +219,6 @@ def _shares(weights: Mapping[int, float]) -> dict[str, float]:
     return {str(number): weight / total for number, weight in weights.items()}
 
 
+@lru_cache(maxsize=512)
 def _bound(step: int) -> str:
     return f"{2 ** (min(step, 400) / _STEPS_PER_DOUBLING) / 1e6:.4g}"

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from narrows.model.capture.reader import CaptureReader
 from narrows.model.capture.records import Record
@@ -56,8 +58,9 @@ def align_peer(peer: Run, started: float | None) -> None:
             table.aligned = False
         return
     shift, peer.started = peer.started - started, started
+    shifted = cache(lambda ends: pd.Index(np.frombuffer(ends) + shift))  # most tables share theirs
     for table in peer.tables.values():
-        table.values = table.values.set_axis(table.values.index + shift)
+        table.values = table.values.set_axis(shifted(table.ends.tobytes()))
     peer.pauses = {key: rows + np.array([shift, 0.0]) for key, rows in peer.pauses.items()}
     for turns in peer.turns.values():
         turns.starts = turns.starts + shift

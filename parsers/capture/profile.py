@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from narrows.model.profile import ALL_USER_CODE, KERNEL, UNNAMED, Frame, Profile
 from narrows.model.run import NotMeasured, Run
@@ -55,9 +56,14 @@ def _whole_stacks(lines: list[str]) -> Iterator[Row]:
             count, second, rest = line.split("\t", 2)
             if rest not in stacks:
                 pid, program, *cells = rest.split("\t")
-                symbols = (late_names[pid].get(symbol, symbol) for symbol in cells[::2])
-                stacks[rest] = Stack(tidied(map(frame_of, symbols, cells[1::2])), program, int(pid))
+                cells[::2] = map(late_names[pid].get, cells[::2], cells[::2])
+                stacks[rest] = Stack(_frames(*cells), program, int(pid))
             yield stacks[rest], int(second) if second else None, int(count)
+
+
+@lru_cache(maxsize=2**12)  # a server's processes, and its hosts, run the same code
+def _frames(*cells: str) -> tuple[Frame, ...]:
+    return tidied(map(frame_of, cells[::2], cells[1::2]))
 
 
 def _kernel_stacks(lines: list[str]) -> Iterator[Row]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -53,6 +55,9 @@ class Store:
         self._pieces: dict[str, list[_Piece]] = {}
         self._numbered: dict[tuple[str, str], tuple[Sequence[str], NDArray[np.int32]]] = {}
         self._cells = 0
+        # Most tables share their times and their instances, and an index is slow to make.
+        self._times = cache(lambda ends: pd.Index(np.unique(np.frombuffer(ends))))
+        self.index_of = cache(partial(pd.Index, dtype=object))
 
     def add(
         self,
@@ -103,16 +108,16 @@ class Store:
 
     def take(self, metric: str, only: Collection[str] | None) -> Table | None:
         """The metric as a table, which leaves the store. None if it has no value."""
-        pieces, names = self._pieces.pop(metric), list(self._columns[metric])
+        pieces, names = self._pieces.pop(metric), self._columns[metric]
         used = np.zeros(len(names), bool)
         for piece in pieces:
             used[piece.columns[~np.isnan(piece.values).all(axis=0)]] = True
         if only is not None:
             used &= np.array([name in only for name in names], bool)
-        if not used.any():
+        if not (kept := tuple(compress(names, used.tolist()))):
             return None
-        ends = np.unique(np.concatenate([piece.ends for piece in pieces]))
-        places, width = np.where(used, np.cumsum(used) - 1, -1), int(used.sum())
+        index = self._times(b"".join(piece.ends.tobytes() for piece in pieces))
+        ends, places, width = index.to_numpy(), used.cumsum() * used - 1, len(kept)
         if len(ends) * width > 2 * MOST_CELLS:
             raise limits.too_many(self._name, f"values of {metric}", 2 * MOST_CELLS)
         small = len(ends) * width <= _MOST_WIDENED_CELLS
@@ -120,11 +125,10 @@ class Store:
         seconds = np.zeros(len(ends))
         while pieces:
             piece = pieces.pop()
-            rows = np.searchsorted(ends, piece.ends)
+            rows = ends.searchsorted(piece.ends)
             seconds[rows] = piece.seconds
             _place(values, rows, places, piece)
-        columns = pd.Index(np.array(names, object)[used], dtype=object)
-        frame = pd.DataFrame(values, index=pd.Index(ends), columns=columns, copy=False)
+        frame = pd.DataFrame(values, index, self.index_of(kept), copy=False)
         return Table(frame, seconds, "narrows record")
 
     def _number(self, metric: str, names: Sequence[str]) -> NDArray[np.int32]:
@@ -172,11 +176,11 @@ def _place(
     part = values[rows[0] : rows[-1] + 1] if contiguous else values[rows]
     if piece.zero_columns is None:
         part[:] = 0
-    else:
+    elif len(piece.zero_columns):
         zeros = places[piece.zero_columns]
         part[:, zeros[zeros >= 0]] = 0
     columns = places[piece.columns]
-    if np.array_equal(columns, np.arange(values.shape[1])):
+    if columns.tolist() == list(range(values.shape[1])):
         part[:] = piece.values
     else:
         part[:, columns[columns >= 0]] = piece.values[:, columns >= 0]
@@ -186,8 +190,13 @@ def _place(
 
 def add_beside(run: Run, metric: str, coarse: Table) -> None:
     """Each row of the recorder's own table takes the new columns from the row that covers it."""
-    finer = run.tables.setdefault(metric, coarse)
+    if (finer := run.tables.setdefault(metric, coarse)) is coarse:
+        return
     rows = np.searchsorted(coarse.ends, finer.ends - finer.seconds / 2)
-    extra = coarse.values.drop(columns=finer.values.columns, errors="ignore")
-    extra = extra.reset_index(drop=True).reindex(rows).set_axis(finer.values.index)
-    finer.values = pd.concat([extra, finer.values], axis=1)
+    own, names = finer.values.columns.tolist(), coarse.values.columns.tolist()
+    new = [place for place, name in enumerate(names) if name not in own]
+    extra = np.vstack([coarse.values.to_numpy(), np.full(len(names), np.nan)])[rows][:, new]
+    columns = pd.Index([*(names[place] for place in new), *own], dtype=object)
+    finer.values = pd.DataFrame(
+        np.hstack([extra, finer.values.to_numpy()]), finer.values.index, columns
+    )

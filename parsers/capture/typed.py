@@ -1,14 +1,17 @@
 """Build dataclasses from a capture's JSON. A value of the wrong type is left out."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from types import NoneType
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 
+from narrows.model.capture.records import Record
 from narrows.model.cpu_lists import cpus_from_list
+from narrows.model.run import Run
 
 T = TypeVar("T")
 Converter = Callable[[Any], Any]
@@ -17,6 +20,23 @@ _NUMBERED_KEY = Annotated[int, msgspec.Meta(ge=0, lt=2**16)]  # a CPU or a ring
 _TOO_LARGE = {int: 2**64, float: math.inf}
 # Equal texts share one list: 2,000 interrupts may each allow 256 CPUs.
 _cpus = lru_cache(maxsize=1024)(cpus_from_list)
+# A byte that was not UTF-8 on the host is written as half of a surrogate pair.
+_ESCAPES = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f]..)", re.IGNORECASE)
+
+
+def json_text(record: Record) -> str:
+    """With a question mark for each byte that was not UTF-8. Raises ValueError."""
+    return _ESCAPES.sub(lambda found: found[0] if found[1] else b"?", record.data).decode()
+
+
+def measurements(kind: type[T], records: Iterable[Record], run: Run) -> Iterator[T]:
+    """A bad field costs its whole record, since a default would pass for a measured figure."""
+    decode = msgspec.json.Decoder(kind).decode
+    for record in records:
+        try:
+            yield decode(json_text(record))
+        except (ValueError, RecursionError):
+            run.warn(f"Some of the capture's {record.stream} records could not be used.")
 
 
 def build(kind: type[T], value: object) -> T:

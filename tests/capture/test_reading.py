@@ -236,3 +236,18 @@ def test_connections_that_come_and_go_at_every_sample_leave_the_lasting_one(tmp_
         series.drain(journal)
     sent = read_capture(tmp_path / "run").frame("flow.sent_bytes")
     assert (len(sent), set(sent["0"])) == (1198, {1000})
+
+
+def test_a_bad_measurement_costs_only_its_own_record(capture, tmp_path):
+    def stalls(start, seconds):
+        mark = {"sign": "rival", "pid": 8, "start": start, "end": start + 1, "seconds": seconds}
+        processes = {"8": {"name": "\U0001f680 caf\udcc3 \\udcc3"}}  # cut inside a character
+        value = {"watched": [start, start + 1], "marks": [mark], "processes": processes}
+        return Record(JSON, "stalls", start, json.dumps(value).encode())
+
+    added = [stalls(1, 0.5), stalls(3, "long"), stalls(5, float("nan")), stalls(7, 0.25)]
+    run = read_capture(write_records(tmp_path / "run", [*records_of(capture), *added]))
+    assert [mark.seconds for mark in run.stalls.marks] == [0.5, 0.25]
+    assert run.stalls.watched == [(1, 2), (7, 8)]
+    assert run.stalls.processes["8"].name == "\U0001f680 caf? \\udcc3"
+    assert "Some of the capture's stalls records could not be used." in run.warnings

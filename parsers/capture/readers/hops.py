@@ -8,7 +8,7 @@ from narrows.model.hops import Hop
 from narrows.model.run import NotMeasured, Run
 from narrows.parsers.capture.hop_series import HopSeries, add_tables
 from narrows.parsers.capture.hop_summaries import Interval, Looks, Packets
-from narrows.parsers.capture.typed import build, build_each
+from narrows.parsers.capture.typed import build_each, measurements
 
 Summary = TypeVar("Summary", bound=Interval)
 _STREAMS = ("hops", "hop_packets", "hop_sockets")
@@ -28,8 +28,8 @@ def _read(records: list[Record], run: Run) -> None:
             run.not_measured.append(_NOT_RECORDED)
         return
     hops = {key: hop for value in described for key, hop in build_each(Hop, value).items()}
-    packets = _by_hop(Packets, records, "hop_packets")
-    looks = _by_hop(Looks, records, "hop_sockets")
+    packets = _by_hop(Packets, records, "hop_packets", run)
+    looks = _by_hop(Looks, records, "hop_sockets", run)
     found = {key: HopSeries(hop, packets[key], looks[key]) for key, hop in hops.items()}
     used = {key: series for key, series in found.items() if series.was_used and "/" not in key}
     run.inventory.hops = {key: series.hop for key, series in used.items()}
@@ -37,10 +37,12 @@ def _read(records: list[Record], run: Run) -> None:
     add_tables(run, used)
 
 
-def _by_hop(kind: type[Summary], records: list[Record], stream: str) -> dict[str, list[Summary]]:
+def _by_hop(
+    kind: type[Summary], records: list[Record], stream: str, run: Run
+) -> dict[str, list[Summary]]:
     found = defaultdict(list)
-    for record in records:
-        if record.stream == stream and (summary := build(kind, record.value())).seconds > 0:
+    for summary in measurements(kind, (one for one in records if one.stream == stream), run):
+        if summary.seconds > 0:
             found[summary.hop].append(summary)
     return found
 
