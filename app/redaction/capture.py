@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from narrows.model.capture.reader import CaptureReader
-from narrows.model.capture.records import JSON, ROWS, TEXT, Record, json_record
+from narrows.model.capture.records import JSON, ROWS, TEXT, Record
 from narrows.model.errors import InputError
 from narrows.model.profile import JIT, KERNEL
 from narrows.model.run import Run
 from narrows.parsers.capture.hosts import run_from
+from narrows.parsers.capture.readers import PASSING
+from narrows.parsers.capture.typed import json_text
 from narrows.parsers.formats.stacks import frame_of
 from narrows.parsers.work.load_output import attach_load
 from narrows.parsers.work.load_result import result_text
@@ -37,7 +41,7 @@ class CaptureRedaction:
             stream = self.redactor.wording.machine(record.stream)
             if record.kind == JSON:
                 value = self.redactor.apply(self._value(record), record.stream)
-                yield json_record(stream, record.at, value, record.host)
+                yield record._replace(stream=stream, data=msgspec.json.encode(value))
             elif record.kind == ROWS:
                 yield record._replace(stream=stream)
             elif record.stream.startswith(_COUNTERS):
@@ -51,9 +55,10 @@ class CaptureRedaction:
     def _learning(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in records:
             self._hosts.add(record.host)
-            if record.kind == JSON:
+            # The many records that tell of a moment are learnt from the run that they make.
+            if record.kind == JSON and record.stream not in PASSING:
                 self.redactor.learn(self._value(record), record.stream)
-            elif record.kind not in (TEXT, ROWS):
+            elif record.kind not in (JSON, TEXT, ROWS):
                 cause = f"it holds records of an unknown kind, {record.kind!r}"
                 raise InputError(str(self._path), cause, "Upgrade narrows: they may hold names.")
             yield record
@@ -102,7 +107,7 @@ class CaptureRedaction:
 
     def _value(self, record: Record) -> Any:
         try:
-            return record.value()
+            return json.loads(json_text(record))
         except (ValueError, RecursionError):
             cause = f"its {record.stream!r} record is not JSON, so it cannot be checked for names"
             raise InputError(str(self._path), cause, "Record again.") from None

@@ -6,8 +6,8 @@ A field that no rule here names keeps only figures and the words that narrows kn
 import copy
 import re
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
-from functools import lru_cache, partial
+from dataclasses import is_dataclass, replace
+from functools import cache, lru_cache, partial
 from pathlib import PurePath
 from typing import Any, TypeVar, cast
 
@@ -28,6 +28,7 @@ Value = TypeVar("Value")
 Rule = Callable[[str], str]
 
 REMOVED = "(removed by redaction)"
+_WORDLESS = frozenset((int, float, bool, type(None)))
 # How text is treated, by where it stands. The first match wins, and the default is "term".
 _PLACES = {
     "removed": r"note|provenance_note|load\.output|load\.metric_remarks|(?:start\.)?metric",
@@ -61,6 +62,7 @@ class Redactor:
         self._parameters: set[str] = set()
         self._learning = False
         self._copies: dict[int, tuple[Any, Any]] = {}
+        self._keys = cache(lambda keys, field: [self._key(key, field) for key in keys])
         self._rules: dict[str, Rule] = {
             "removed": lambda text: text and REMOVED,
             "host": self.aliases.host,
@@ -87,6 +89,7 @@ class Redactor:
             return self._apply(value, place)
         finally:
             self._copies.clear()
+            self._keys.cache_clear()
 
     def program(self, name: str) -> str:
         if start := KERNEL_THREAD.match(name):
@@ -94,17 +97,16 @@ class Redactor:
         return self.names.program(name)
 
     def _apply(self, value: Any, place: str) -> Any:
-        field = place.rpartition(".")[2]
         if isinstance(value, str):
             return self._text(value, place)
+        if isinstance(value, dict):
+            return self._mapping(value, place)
         if isinstance(value, Hotspot):
             return self._hotspot(value)
         if is_dataclass(value) and not isinstance(value, type):
             return self._record(value, place)
-        if isinstance(value, dict):
-            return self._mapping(value, place, field)
         if isinstance(value, list | tuple | set | frozenset):
-            return self._collection(value, place, field)
+            return self._collection(value, place)
         if isinstance(value, pd.DataFrame):
             kernels = place.endswith("tables.net_counter.values")
             rename = self.wording.hardware if kernels else self._key
@@ -121,23 +123,27 @@ class Redactor:
 
     def _record(self, value: Any, place: str) -> Any:
         if id(value) not in self._copies:  # a run is among its own `runs`
-            made = copy.copy(value)
+            made = value if self._learning else copy.copy(value)
             self._copies[id(value)] = (value, made)
-            for item in fields(value):
-                part = self._apply(getattr(value, item.name), f"{place}.{item.name}")
-                object.__setattr__(made, item.name, part)
+            for name in value.__dataclass_fields__:
+                if type(part := getattr(value, name)) not in _WORDLESS:
+                    part = self._apply(part, f"{place}.{name}")
+                    if made is not value:
+                        object.__setattr__(made, name, part)
         return self._copies[id(value)][1]
 
-    def _collection(self, items: Any, place: str, field: str) -> Any:
+    def _collection(self, items: Any, place: str) -> Any:
+        field = place.rpartition(".")[2]
         if field in ("command", "argv") and all(isinstance(word, str) for word in items):
             return self._arguments.replace(items)
         if field in ("parameters", "tied"):
             self._parameters.update(map(str, items))
             return [self._label_name(str(name)) for name in items]
-        parts = [self._apply(item, place) for item in items]
+        parts = [item if type(item) in _WORDLESS else self._apply(item, place) for item in items]
         return type(items)(*parts) if hasattr(items, "_fields") else type(items)(parts)
 
-    def _mapping(self, entries: dict[Any, Any], place: str, field: str) -> dict[Any, Any]:
+    def _mapping(self, entries: dict[Any, Any], place: str) -> dict[Any, Any]:
+        field = place.rpartition(".")[2]
         if field in ("labels", "parameters"):
             return {
                 self._label_name(str(name)): self._label(str(name), str(value))
@@ -148,10 +154,13 @@ class Redactor:
                 self.names.device("iface" if field == "nics" else "disk", name)
         if place.endswith("inventory.settings"):
             entries = _understood_settings(entries)
-        return {
-            self._key(key, field): self._apply(part, f"{place}.{str(key).replace('.', '_')}")
+        parts = [
+            part
+            if type(part) in _WORDLESS
+            else self._apply(part, f"{place}.{str(key).replace('.', '_')}")
             for key, part in entries.items()
-        }
+        ]
+        return dict(zip(self._keys(tuple(entries), field), parts, strict=True))
 
     def _key(self, key: Any, field: str = "") -> Any:
         if not isinstance(key, str) or self._learning:

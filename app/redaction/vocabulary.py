@@ -27,7 +27,7 @@ def is_known(text: str) -> bool:
 @cache
 def _vocabulary() -> frozenset[str]:
     strings = set(_package_strings(narrows.__path__, "narrows."))
-    text = _PATTERN_ESCAPE.sub(" ", " ".join(strings))
+    text = _PATTERN_ESCAPE.sub(" ", " ".join(set(" ".join(strings).split())))
     words = set(WORD.findall(text))
     dotted = re.findall(r"/?[\w-]+(?:[./][\w-]+)+", text)
     found = (*words, *PIECE.findall(" ".join(words)), *re.findall(r"\w+", text), *dotted)
@@ -43,11 +43,11 @@ def _package_strings(path: Iterable[str], prefix: str) -> Iterator[str]:
             yield from _package_strings(spec.submodule_search_locations or [], module.name + ".")
 
 
-def _strings(constant: object) -> Iterator[str]:
-    if isinstance(constant, str):
-        yield constant
-    elif isinstance(constant, CodeType):
-        yield from _strings(constant.co_consts)
-    elif isinstance(constant, tuple | frozenset):
-        for item in constant:
-            yield from _strings(item)
+def _strings(code: CodeType | None) -> list[str]:
+    constants: list[object] = [code]
+    for constant in constants:
+        if isinstance(constant, CodeType):
+            constants += constant.co_consts
+        elif isinstance(constant, (tuple, frozenset)):
+            constants += constant
+    return [constant for constant in constants if isinstance(constant, str)]

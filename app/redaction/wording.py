@@ -5,6 +5,7 @@ Each replaces addresses and the names met so far. They differ in which other wor
 
 import re
 from collections.abc import Callable
+from functools import cache, lru_cache
 
 from narrows.redaction import vocabulary
 from narrows.redaction.aliases import ADDRESS, Aliases
@@ -34,7 +35,9 @@ _SHORTEST_SOUGHT = 2
 class Wording:
     def __init__(self, aliases: Aliases, names: Names) -> None:
         self._aliases, self._names = aliases, names
-        self._patterns: dict[bool, re.Pattern[str]] = {}
+        # Both hold until a new name is met.
+        self._pattern = cache(self._compiled)
+        self._replaced = lru_cache(maxsize=2**16)(self._replace)
         self._sought: dict[str, str] = {}
         self._names_seen = -1
 
@@ -52,7 +55,7 @@ class Wording:
 
     def hardware(self, text: str) -> str:
         """A maker's or the kernel's own words, which are the same at every site."""
-        return self._filtered(text, lambda _: True)
+        return self._filtered(text, bool)
 
     def version(self, text: str) -> str:
         """Four numbers with dots between them are no address here."""
@@ -66,9 +69,17 @@ class Wording:
 
     def authored(self, text: str) -> str:
         """A title or notes, written for this report: plain words stay, or nothing would."""
-        return self._filtered(text, lambda word: word.isalpha() or _is_own_word(word), prose=True)
+        return self._filtered(text, _is_plain_word, prose=True)
 
     def _filtered(self, text: str, passes: Callable[[str], bool], prose: bool = False) -> str:
+        if self._names_seen != len(self._aliases.names):
+            self._names_seen = len(self._aliases.names)
+            self._sought = {name.lower(): alias for name, alias in self._aliases.names.items()}
+            self._pattern.cache_clear()
+            self._replaced.cache_clear()
+        return self._replaced(text, passes, prose)
+
+    def _replace(self, text: str, passes: Callable[[str], bool], prose: bool) -> str:
         def stand_in(found: re.Match[str]) -> str:
             whole = found[0]
             if found["word"]:
@@ -90,24 +101,19 @@ class Wording:
             return self._names.path(text)
         return self._sought.get(text.lower()) or self._aliases.word(text)
 
-    def _pattern(self, prose: bool) -> re.Pattern[str]:
-        if self._names_seen != len(self._aliases.names):
-            self._names_seen, self._patterns = len(self._aliases.names), {}
-            self._sought = {name.lower(): alias for name, alias in self._aliases.names.items()}
-        if prose not in self._patterns:
-            names = (name for name in self._sought if self._is_sought(name, prose))
-            either = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-            devices = (name for name, alias in self._names.devices.items() if name == alias)
-            kept = "|".join([*map(re.escape, devices), _TECHNICAL])
-            # A name that is only the start of a longer locator must not spare the rest of it.
-            whole = r"(?![@/\\]|[.-]\w+[.@]|\.\w)" if prose else ""
-            self._patterns[prose] = re.compile(
-                rf"{ADDRESS}|(?P<name>{_NO_LETTER_BEFORE}(?i:{either}){_NO_LETTER_AFTER}{whole})"
-                rf"|(?P<locator>{_LOCATOR if prose else '(?!)'})"
-                rf"|(?P<technical>{_NO_LETTER_BEFORE}(?:{kept}){_NO_LETTER_AFTER})"
-                rf"|(?P<word>{vocabulary.WORD.pattern})"
-            )
-        return self._patterns[prose]
+    def _compiled(self, prose: bool) -> re.Pattern[str]:
+        names = (name for name in self._sought if self._is_sought(name, prose))
+        either = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+        devices = (name for name, alias in self._names.devices.items() if name == alias)
+        kept = "|".join([*map(re.escape, devices), _TECHNICAL])
+        # A name that is only the start of a longer locator must not spare the rest of it.
+        whole = r"(?![@/\\]|[.-]\w+[.@]|\.\w)" if prose else ""
+        return re.compile(
+            rf"{ADDRESS}|(?P<name>{_NO_LETTER_BEFORE}(?i:{either}){_NO_LETTER_AFTER}{whole})"
+            rf"|(?P<locator>{_LOCATOR if prose else '(?!)'})"
+            rf"|(?P<technical>{_NO_LETTER_BEFORE}(?:{kept}){_NO_LETTER_AFTER})"
+            rf"|(?P<word>{vocabulary.WORD.pattern})"
+        )
 
     def _is_sought(self, name: str, prose: bool) -> bool:
         """A host that is called "net" must not change net.core.rmem_max."""
@@ -129,6 +135,10 @@ def _is_own_word(word: str) -> bool:
     if word.isdecimal():
         return len(word) <= _LONGEST_FIGURE
     return _is_term(word) or vocabulary.is_known(word.removesuffix("s"))
+
+
+def _is_plain_word(word: str) -> bool:
+    return word.isalpha() or _is_own_word(word)
 
 
 def _is_built_from_known(word: str) -> bool:

@@ -84,10 +84,17 @@ def planted_host(source, plant, host):
         yield json_record(record.stream, record.at, value, host)
     script = f"{word()}={word()} ./{word()} --{word()} {word()}; wrk -H {word()} http://{word()}/"
     process = {"name": server, "cgroups": [unit], word(): text()}
+    mark = {"sign": "rival", "pid": 8, "start": 0.1, "end": 0.2, "seconds": 0.1}
     notes = {
         "threads": {"7": {"name": word(), "process": server, "pid": 7, "cgroup": unit}},
         "programs": {"7": process, "8": {"name": f"puma {word()}"}},
         "cgroups": {unit: {"directory": f"/sys/fs/cgroup{unit}"}},
+        "stalls": {
+            "watched": [0, 1],
+            "marks": [mark | {"cgroup": f"/{word()}", word(): text()}],
+            "processes": {"8": {"name": word(), "cgroup": unit, "weight_file": f"/{word()}"}},
+        },
+        "hop_packets": {"hop": word(), "within": {word(): 1}, "sample": [1.0, text()]},
         "locks": {"7": f"/srv/{word()}/{word()}.lock"},
         "flows": {"9": {"local": f"{plant.address()}:80", "remote": f"{word()}:5000"}},
         "not_measured": {"what": text(), "why": text(), "how": text()},
@@ -155,6 +162,13 @@ def test_nothing_planted_is_in_the_copy_or_the_report(plain, tmp_path, seed, cap
     if seed == 0:  # laying one out is slow, and its text is the page's
         assert main(["report", str(capture), "--redact", "-o", str(pdf)]) == 0
         assert plant.found_in(pdf_text(pdf)) == []
+
+
+def test_a_name_is_replaced_in_text_that_was_seen_before_it():
+    redactor = Redactor()
+    assert redactor.wording.term("cache-read") == "cache-read"
+    redactor.names.device("iface", "cache-read")
+    assert "cache" not in redactor.wording.term("cache-read")
 
 
 # Makers and kernels write these, and they are the same at every site.
