@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.diagnosis import Direction
 from narrows.analyzers.graph.traffic import USUAL_MTU
@@ -33,9 +35,10 @@ def kernel_share(case: Case) -> float:
     if threads and total[threads].sum() > 0:
         return max(1 - float(user[threads].sum() / total[threads].sum()), 0.0)
     frame = case.view.cpus
-    chosen = frame[frame.index.isin(case.subject.cpus)] if case.subject.cpus else frame
-    if chosen["busy"].sum() > 0:
-        return 1 - float(chosen["user"].sum() / chosen["busy"].sum())
+    chosen = np.isin(frame.index, case.subject.cpus or frame.index)
+    in_user, in_all = (np.nansum(frame[state].to_numpy()[chosen]) for state in ("user", "busy"))
+    if in_all > 0:
+        return 1 - float(in_user / in_all)
     whole = case.diagnosis.efficiency
     busy = (whole.user_share or 0) + (whole.system_share or 0)
     return (whole.system_share or 0) / busy if busy else 1.0

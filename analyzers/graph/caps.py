@@ -101,11 +101,11 @@ def _set_rate(view: View, tier: Tier, places: int) -> float | None:
     rates = view.history("hop.calls", list(tier.busiest.parts))
     if rates is None:
         return None
-    seconds = view.run.tables["hop.calls"].weights(view.window)
-    steady = np.flatnonzero((seconds > 0) & (rates > 0))[1:-1]  # the load starts and ends in those
+    calls, seconds = rates.to_numpy(), view.run.tables["hop.calls"].weights(view.window)
+    steady = np.flatnonzero((seconds > 0) & (calls > 0))[1:-1]  # the load starts and ends in those
     if not len(steady):
         return None
-    rate = float(np.average(rates.iloc[steady], weights=seconds[steady]))
+    rate = float(np.average(calls[steady], weights=seconds[steady]))
     step = 10.0 ** math.floor(math.log10(rate)) / 2
     nearest = round(rate / step) * step
     miss, one_call = abs(rate / nearest - 1), 1 / (rate * seconds[steady].sum())
@@ -126,13 +126,15 @@ def _unqueued_seconds(view: View, tier: Tier) -> float | None:
     """
     table, hop = view.run.tables.get("hop.calls_within"), tier.busiest
     steady = calls_by_latency(view, hop)
-    if table is None or steady.empty or view.run.load_window is None:
+    if table is None or not steady or view.run.load_window is None:
         return None
     usual = percentile(steady, MOST)
     if (quickest := percentile(steady, _QUEUED / 2)) < UNQUEUED * usual:
         return None
     # One turn cannot be shorter than with a single place.
     shortest, longest = _PLACES_TAKEN * usual / max(tier.owed, 1), UNQUEUED * usual
-    early = calls_by_latency(view.whole, hop).loc[shortest:longest] * table.weights().sum()
-    upper_steps = early.loc[longest / 2 :].sum() >= _QUEUED / 2 * tier.owed
-    return float(early.index[0]) if upper_steps and early.sum() >= _QUEUED * tier.owed else quickest
+    seconds, every = table.weights().sum(), calls_by_latency(view.whole, hop)
+    early = {bound: rate * seconds for bound, rate in every if shortest <= bound <= longest}
+    upper = sum(calls for bound, calls in early.items() if bound >= longest / 2)
+    stairs = upper >= _QUEUED / 2 * tier.owed and sum(early.values()) >= _QUEUED * tier.owed
+    return min(early, default=quickest) if stairs else quickest

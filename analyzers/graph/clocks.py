@@ -62,14 +62,14 @@ def slow_clock(system: System, cpus: tuple[int, ...] = ()) -> SlowClock | None:
 
 
 def _working_clock(view: View, cpus: tuple[int, ...]) -> float | None:
-    busy = 1 - by_number(view.amounts("cpu.idle")) if len(view.cpus) else None
     clocks = by_number(view.amounts("cpu.hz"))
-    if clocks.empty and busy is not None and view.run.collector_cpu is not None:
+    if clocks.empty and view.run.collector_cpu is not None and len(view.rates("core.cycles")):
         clocks = (by_number(view.rates("core.cycles")) / view.cpus["busy"]).dropna()
-    if clocks.empty or busy is None:
+    if clocks.empty or view.cpus.empty:
         times = view.host_times
         whole = view.amount("cpu.hz", ALL) or (float(clocks.max()) if len(clocks) else None)
         return whole if times is None or times["busy"] >= _WORKING else None
+    busy = 1 - by_number(view.amounts("cpu.idle"))
     weights = busy.reindex([cpu for cpu in cpus or clocks.index if cpu in clocks.index])
     weights = weights[weights >= _WORKING]
     return float((clocks[weights.index] * weights).sum() / weights.sum()) if len(weights) else None

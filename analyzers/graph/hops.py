@@ -1,11 +1,12 @@
 """The calls between programs: how many, how long, and how many at once."""
 
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from narrows.analyzers.diagnosis import Hop, Program
 from narrows.analyzers.graph.view import View
@@ -55,18 +56,18 @@ def occupancy(view: View, hop: Hop, metric: str = "hop.in_flight_time") -> Occup
     parts = [one for key in hop.parts if (one := _occupancy(view, key, metric))]
     if not parts:
         return None
-    mean, most, at_most = np.sum(parts, axis=0)
-    return Occupancy(float(mean), int(most), float(at_most) / len(parts))
+    mean, most, at_most = map(sum, zip(*parts, strict=True))
+    return Occupancy(mean, most, at_most / len(parts))
 
 
 def _occupancy(view: View, key: str, metric: str) -> Occupancy | None:
     shares = view.histogram(metric, key)
-    if not sum(shares.values()):
+    if not (total := sum(shares.values())):
         return None
-    counts, times = np.transpose(sorted(shares.items()))
-    times /= times.sum()
-    top = int(np.argmax(times.cumsum() >= 1 - _STRAY))
-    return Occupancy(float(counts @ times), int(counts[top]), float(times[top:].sum()))
+    most = percentile(sorted(shares.items()), 1 - _STRAY)
+    mean = sum(count * share for count, share in shares.items())
+    at_most = sum(share for count, share in shares.items() if count >= most)
+    return Occupancy(mean / total, int(most), at_most / total)
 
 
 def turns_of(view: View, hop: Hop) -> Turns | None:
@@ -77,19 +78,18 @@ def turns_of(view: View, hop: Hop) -> Turns | None:
     return Turns(*calls[:, calls[0].argsort(kind="stable")])
 
 
-def calls_by_latency(view: View, hop: Hop) -> "pd.Series[float]":
-    """One hop's part of hop.calls_within, by each class's upper bound, quickest first."""
+def calls_by_latency(view: View, hop: Hop) -> list[tuple[float, float]]:
+    """One hop's part of hop.calls_within: each class's upper bound and rate, quickest first."""
     own: Counter[float] = Counter()
     for key in hop.parts:
         own.update(view.histogram("hop.calls_within", key))
-    bounds, calls = np.array(sorted((+own).items())).reshape(-1, 2).T
-    return pd.Series(calls, index=bounds).astype(float)
+    return sorted((+own).items())
 
 
-def percentile(calls: "pd.Series[float]", share: float) -> float:
+def percentile(calls: list[tuple[float, float]], share: float) -> float:
     """To within one class of the histogram."""
-    reached = calls.to_numpy().cumsum() / calls.to_numpy().sum()
-    return float(calls.index[min(int(np.searchsorted(reached, share)), len(calls) - 1)])
+    reached = list(accumulate(rate for _, rate in calls))
+    return calls[bisect_left(reached, share * reached[-1])][0]
 
 
 def _holder(pids: list[int], programs: dict[str, Program]) -> str | None:
@@ -147,9 +147,11 @@ def _mean_latency(view: View, key: str) -> float | None:
     latency, calls = (view.history(f"hop.{name}", [key]) for name in ("latency", "calls"))
     if latency is None or calls is None:
         return None
-    counts = (calls * view.run.tables["hop.calls"].weights(view.window)).reindex(latency.index)
-    seconds = latency.to_numpy() * counts.to_numpy()
-    timed = counts.to_numpy()[~np.isnan(seconds)].sum()
+    counts = calls.to_numpy() * view.run.tables["hop.calls"].weights(view.window)
+    if not calls.index.equals(latency.index):
+        latency = latency.reindex(calls.index)
+    seconds = latency.to_numpy() * counts
+    timed = counts[~np.isnan(seconds)].sum()
     return float(np.nansum(seconds) / timed) if timed else None
 
 

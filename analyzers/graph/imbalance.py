@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from narrows.analyzers.diagnosis import Standout
+from narrows.analyzers.graph.profile import summed
 from narrows.analyzers.graph.view import View, by_number, under
 from narrows.analyzers.phrases import counted, nic_name
 from narrows.analyzers.thresholds import MOST
@@ -38,18 +39,18 @@ def _period(view: View, metric: str) -> tuple[str, bool]:
 def _storm(view: View) -> Iterator[Standout]:
     if not any(_QUIET_DEVICE.search(irq.name) for irq in view.inventory.irqs.values()):
         return
-    counts = view.interrupts.groupby("irq")["count"].sum()
-    devices = counts[[str(key).isdecimal() for key in counts.index]] if len(counts) else counts
-    if devices.empty or devices.max() < _STORM * _FEWEST[view.basis("irq.count") or "timed"]:
+    counts = zip(view.interrupts["irq"].tolist(), view.interrupts["count"].tolist(), strict=True)
+    devices = summed((key, count) for key, count in counts if key.isdecimal())
+    key, most = next(iter(devices.items()), ("", 0.0))
+    if most < _STORM * _FEWEST[view.basis("irq.count") or "timed"]:
         return
-    key = str(devices.idxmax())
     irq, (period, since_boot) = view.inventory.irqs.get(key), _period(view, "irq.count")
     if irq and _QUIET_DEVICE.search(irq.name):
-        share = percent(devices.max() / devices.sum())
+        share = percent(most / sum(devices.values()))
         yield Standout(
             "interrupt-storm",
             f"IRQ {key} ({irq.name}) raised {share} of the devices' interrupts{period}, "
-            f"{number(devices.max())}{' a second' * (view.basis('irq.count') == 'timed')}.",
+            f"{number(most)}{' a second' * (view.basis('irq.count') == 'timed')}.",
             "Such a device is normally quiet, so this is a storm that keeps a CPU busy. Update the "
             "firmware, or mask its source.",
             ("cpu.idle", "irq.count"),

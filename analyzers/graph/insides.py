@@ -77,11 +77,13 @@ class Insides:
     def live_heap(self) -> float | None:
         """The least that the heap kept. Between collections it also holds garbage."""
         kept = self.samples("gc.heap_kept")
-        return None if kept.empty else float(kept.min().max())
+        return None if kept is None else float(kept.min().max())
 
-    def samples(self, metric: str) -> pd.DataFrame:
-        table = self.view.run.tables.get(metric)
-        return table.within(self.view.window)[self.instances(metric)] if table else pd.DataFrame()
+    def samples(self, metric: str) -> pd.DataFrame | None:
+        if not (own := self.instances(metric)):
+            return None
+        found = self.view.run.tables[metric].within(self.view.window)[own]
+        return None if found.empty else found
 
     @property
     def runtime_limit(self) -> Lanes | None:

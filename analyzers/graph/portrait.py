@@ -34,7 +34,7 @@ def _portrait(system: System, insides: Insides) -> Inside:
     figures = {metric: parts for metric in timed if (parts := insides.parts(metric))}
     if (kept := insides.live_heap) is not None:
         figures["gc.heap_kept"] = {"": kept}
-    if not (pauses := insides.samples("gc.longest_pause")).empty:
+    if (pauses := insides.samples("gc.longest_pause")) is not None:
         figures["gc.longest_pause"] = {"": float(pauses.max().max())}
     own = (one for one in system.waste if one.insides is insides and one.share >= one.cost.notable)
     # An idle program's few samples say nothing of it.

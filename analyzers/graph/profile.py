@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from narrows.analyzers.diagnosis import HotCode, Program, Station
 from narrows.analyzers.graph.kernel_code import belongs_to, category_of, is_idle, is_interrupt
-from narrows.analyzers.graph.signs import LOCKING
+from narrows.analyzers.graph.signs import is_locking
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.phrases import listed
 from narrows.model.profile import ALL_USER_CODE, JIT, KERNEL, UNNAMED, Hotspot
@@ -125,7 +125,7 @@ def lock_owners(stacks: list[Hotspot]) -> list[tuple[str, float]]:
 def locking_share(stacks: list[Hotspot], program: str) -> float | None:
     """Of a program's samples, those in or under user-space locking and the kernel's futex code."""
     own = [spot for spot in stacks if spot.program == program]
-    locking = [spot for spot in own if any(map(LOCKING.search, (spot.symbol, *spot.callers)))]
+    locking = [spot for spot in own if any(map(is_locking, (spot.symbol, *spot.callers)))]
     return sum(spot.share for spot in locking) / sum(spot.share for spot in own) if own else None
 
 

@@ -22,7 +22,7 @@ def user_costs(stacks: list[Hotspot]) -> defaultdict[Cost, list[Hotspot]]:
     for spot in stacks:
         if spot.kernel and not spot.caller_modules:  # its kernel frames cannot be told apart
             continue
-        texts = (text for frame in spot.frames if frame.module != KERNEL for text in frame)
+        texts = {text for frame in spot.frames if frame.module != KERNEL for text in frame}
         named = {sign.cost for text in texts for sign in signs_in(text) if not sign.beside}
         named = named or {
             sign.cost for sign in signs_in(spot.module) if (spot.program, sign) in beside
@@ -57,6 +57,11 @@ def _signs_beside(stacks: list[Hotspot]) -> set[tuple[str, Sign]]:
 @lru_cache(maxsize=2**16)
 def signs_in(text: str) -> tuple[Sign, ...]:
     return tuple(sign for sign in _SIGNS if re.search(sign.pattern, text))
+
+
+@lru_cache(maxsize=2**16)
+def is_locking(symbol: str) -> bool:
+    return bool(LOCKING.search(symbol))
 
 
 @lru_cache(maxsize=2**10)

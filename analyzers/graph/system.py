@@ -6,6 +6,7 @@ import pandas as pd
 
 from narrows.analyzers.diagnosis import Efficiency, Hop, Program, TimePart, Work
 from narrows.analyzers.graph import cpus
+from narrows.analyzers.graph.busy_flows import Flows, busy_flows
 from narrows.analyzers.graph.caps import find_cap
 from narrows.analyzers.graph.carried import carried
 from narrows.analyzers.graph.efficiency import measure_efficiency
@@ -131,6 +132,14 @@ class System:
             connections = sum(known[key].connections for key in clients if key in known)
             work.in_flight = max(connections, least_in_flight(work, self._hops)) or None
         return work
+
+    @cached_property
+    def sending(self) -> Flows:
+        return busy_flows(self.view, self.work, "sent")
+
+    @cached_property
+    def receiving(self) -> Flows:
+        return busy_flows(self.view, self.work, "received")
 
     @cached_property
     def time_per_operation(self) -> list[TimePart]:

@@ -201,10 +201,10 @@ def _small_io(insides: Insides, calls: float | None) -> Iterator[Waste]:
         return
     packets = view.rate("net.counter", "Ip.InReceives") or 0.0
     messages = max(calls or 0.0, view.rates("hop.calls").sum(), packets)
-    in_kernel = view.rates("thread.system").filter(program.threads).sum()
+    in_kernel = sum(view.rate("thread.system", key) or 0.0 for key in program.threads)
     for way in ("reads", "writes"):
         count, moved = (
-            float(view.rates(f"process.{name}").filter(insides.processes).sum())
+            sum(view.rate(f"process.{name}", key) or 0.0 for key in insides.processes)
             for name in (way, f"{way}_bytes")
         )
         share = min(min(count * _SECONDS_FOR_A_SYSTEM_CALL, in_kernel) / insides.cpu, 1.0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +23,9 @@ class Moments:
 
     @classmethod
     def of(cls, rows: Iterable[tuple[float, float, float]]) -> "Moments":
-        starts, ends, seconds = np.array(list(rows), dtype=float).reshape(-1, 3).T
+        starts, ends, seconds = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T
         ends = np.maximum(starts, ends)
-        return cls(starts, ends, np.clip(seconds, 0, ends - starts))
+        return cls(starts, ends, np.minimum(np.maximum(seconds, 0), ends - starts))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -39,8 +40,8 @@ class Moments:
             return self
         order = self.starts.argsort()
         starts, reach = self.starts[order], np.maximum.accumulate(self.ends[order])
-        opens = np.r_[True, starts[1:] > reach[:-1]]
-        starts, ends = starts[opens], reach[np.r_[opens[1:], True]]
+        opens = np.append(True, starts[1:] > reach[:-1])
+        starts, ends = starts[opens], reach[np.append(opens[1:], True)]
         return Moments(starts, ends, ends - starts)
 
     def windows(self) -> list[Window]:
@@ -52,8 +53,8 @@ class Moments:
             return np.zeros(len(starts))
         joined = self.joined
         covered = np.cumsum(joined.seconds)
-        times = np.c_[joined.starts, joined.ends].ravel()
-        totals = np.c_[covered - joined.seconds, covered].ravel()
+        times = np.array([joined.starts, joined.ends]).T.ravel()
+        totals = np.array([covered - joined.seconds, covered]).T.ravel()
         return np.asarray(np.interp(ends, times, totals) - np.interp(starts, times, totals))
 
     def touch(self, others: "Moments") -> NDArray[np.bool_]:
@@ -67,5 +68,5 @@ class Moments:
 
     def _sum_before(self, own: Floats, times: Floats) -> Floats:
         order = own.argsort()
-        totals: Floats = np.r_[0.0, np.cumsum(self.seconds[order])]
+        totals: Floats = np.append(0.0, self.seconds[order].cumsum())
         return totals[np.searchsorted(own[order], times)]

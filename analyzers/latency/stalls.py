@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -41,7 +42,8 @@ def stalls_of(host: Host) -> list[Suspect]:
 
 
 def instances_of(view: View, metric: str) -> list[str]:
-    return [str(key) for key in view.run.frame(metric).columns]
+    table = view.run.tables.get(metric)
+    return [str(key) for key in table.values.columns.tolist()] if table else []
 
 
 def by_sample(view: View, metric: str, instances: list[str], each: float = 1.0) -> Moments:
@@ -63,14 +65,19 @@ def _marked(host: Host, servers: list[Program]) -> Iterator[Suspect]:
     forks = sorted((mark for mark in every if mark.sign == "fork"), key=lambda one: one.start)
     callees = {pid for hop in view.inventory.hops.values() for pid in hop.callees}
     masters = {one.parent for key, one in view.inventory.processes.items() if int(key) in callees}
-    for mark in every:
+
+    @cache  # a long run has hundreds of marks for each thread
+    def group(sign: str, pid: int, tid: int | None) -> tuple[str, str] | None:
         # No call waits for a master's sleep, or for the work of a helper or a compiler.
-        serving = masters if mark.sign == "start" else callees or {mark.pid}
-        is_aside = mark.pid not in serving or _is_on(view, mark, _COMPILER_THREADS)
-        counts = mark.sign in _SIGNS and not (is_aside and mark.sign in OF_ONE_THREAD)
-        if counts and (program := owners.get(str(mark.pid))):
-            sign = "fork" if _ends_a_fork(mark, forks) else _sign_of(view, mark)
-            groups[sign, program.id].append(mark)
+        serving = masters if sign == "start" else callees or {pid}
+        is_aside = pid not in serving or _is_on(view, tid, _COMPILER_THREADS)
+        counts = sign in _SIGNS and not (is_aside and sign in OF_ONE_THREAD)
+        program = owners.get(str(pid))
+        return (_sign_of(view, sign, pid, tid), program.id) if counts and program else None
+
+    for mark in every:
+        if own := group(mark.sign, mark.pid, mark.tid):
+            groups[("fork", own[1]) if forks and _ends_a_fork(mark, forks) else own].append(mark)
     for (sign, name), marks in groups.items():
         longest = max(marks, key=lambda mark: mark.seconds)
         cgroup = _short_of_memory(view, longest.pid) if sign == "memory" else longest.cgroup
@@ -105,17 +112,15 @@ def _ends_a_fork(mark: Stall, forks: list[Stall]) -> bool:
     return follows and mark.seconds <= _EXEC_TIMES * fork.seconds
 
 
-def _is_on(view: View, mark: Stall, names: tuple[str, ...]) -> bool:
-    thread = view.inventory.threads.get(str(mark.tid))
+def _is_on(view: View, tid: int | None, names: tuple[str, ...]) -> bool:
+    thread = view.inventory.threads.get(str(tid))
     return thread is not None and thread.name.startswith(names)
 
 
-def _sign_of(view: View, mark: Stall) -> str:
-    if mark.sign == "run" and _is_on(view, mark, _COLLECTOR_THREADS):
+def _sign_of(view: View, sign: str, pid: int, tid: int | None) -> str:
+    if sign == "run" and _is_on(view, tid, _COLLECTOR_THREADS):
         return "gc"
-    if mark.sign == "disk" and _short_of_memory(view, mark.pid):
-        return "memory"
-    return mark.sign
+    return "memory" if sign == "disk" and _short_of_memory(view, pid) else sign
 
 
 def _short_of_memory(view: View, pid: int) -> str | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
+import numpy as np
+from numpy.typing import NDArray
 
 from narrows.analyzers.diagnosis import Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines, doubt, objection
-from narrows.analyzers.graph.flows import busy_flows, share_of_traffic
+from narrows.analyzers.graph.busy_flows import Flows, mean_of, share_of_traffic
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.phrases import counted
 from narrows.analyzers.stations.kind import (
@@ -45,7 +46,7 @@ _SAME_SIZE = 1.05  # autotuning grows a buffer by more than this at each step
 
 
 def examine(system: System, survey: Survey) -> None:
-    sending, receiving = busy_flows(system, "sent"), busy_flows(system, "received")
+    sending, receiving = system.sending, system.receiving
     if len(sending):
         _sender(system, survey, sending)
     if len(receiving):
@@ -57,7 +58,7 @@ def examine(system: System, survey: Survey) -> None:
         )
 
 
-def _sender(system: System, survey: Survey, flows: pd.DataFrame) -> None:
+def _sender(system: System, survey: Survey, flows: Flows) -> None:
     in_flight = flows["rate"] * flows["rtt"]
     held = flows["window_limited"] >= MOST
     filled = in_flight >= WINDOW_FILLED * flows["largest_peer_window"]
@@ -80,7 +81,7 @@ def _sender(system: System, survey: Survey, flows: pd.DataFrame) -> None:
         return
     # When the network is the limit, the buffer fills with data that has not been sent yet.
     all_in_flight = in_flight >= WINDOW_FILLED * flows["send_buffer"]
-    little_unsent = flows["unsent"].fillna(0) <= MOST * flows["send_queue"]
+    little_unsent = np.nan_to_num(flows["unsent"]) <= MOST * flows["send_queue"]
     window_has_room = ~(in_flight > FULL * flows["cwnd"]) | (flows["cwnd"] >= flows["send_buffer"])
     small_buffer = all_in_flight & little_unsent & window_has_room
     small_buffer |= flows["buffer_limited"] >= MOST
@@ -90,55 +91,55 @@ def _sender(system: System, survey: Survey, flows: pd.DataFrame) -> None:
         _accuse(system, survey, flows[small_buffer], "send-buffer", "send_buffer", evidence)
 
 
-def _stays_open(flows: pd.DataFrame, window: str) -> "pd.Series[bool]":
+def _stays_open(flows: Flows, window: str) -> NDArray[np.bool_]:
     """A slow reader's window keeps closing. One that is merely small stays at its full size."""
     least = flows[f"least_{window}"]
-    return (least > 0) & (least >= MOST * flows[f"largest_{window}"])
+    return np.asarray((least > 0) & (least >= MOST * flows[f"largest_{window}"]))
 
 
-def _delay_is_queueing(flows: pd.DataFrame) -> "pd.Series[bool]":
-    return flows["rtt"] > QUEUEING_DELAY * flows["min_rtt"]
+def _delay_is_queueing(flows: Flows) -> NDArray[np.bool_]:
+    return np.asarray(flows["rtt"] > QUEUEING_DELAY * flows["min_rtt"])
 
 
-def _receiver(system: System, survey: Survey, flows: pd.DataFrame) -> None:
-    flows = flows.assign(rtt=flows["receive_rtt"].where(flows["receive_rtt"] > 0, flows["rtt"]))
-    window = flows["own_window"].fillna(flows["receive_buffer"] / 2)
+def _receiver(system: System, survey: Survey, flows: Flows) -> None:
+    flows, window = flows.copy(), flows["own_window"]
+    flows["rtt"] = np.where(flows["receive_rtt"] > 0, flows["receive_rtt"], flows["rtt"])
+    flows["own_window"] = window = np.where(np.isnan(window), flows["receive_buffer"] / 2, window)
     filled = flows["rate"] * flows["rtt"] >= (1 + WINDOW_FILLED) / 2 * window
-    drained = flows["receive_queue"].fillna(0) <= MOST * flows["receive_buffer"]
+    drained = np.nan_to_num(flows["receive_queue"]) <= MOST * flows["receive_buffer"]
     prompt = (drained | _stays_open(flows, "own_window")) & ~_delay_is_queueing(flows)
     # The kernel grows a buffer that is too small, until it reaches its cap.
     stuck = flows["largest_receive_buffer"] <= _SAME_SIZE * flows["receive_buffer"]
     small = filled & prompt & stuck
     if share_of_traffic(flows, small) >= MOST:
         said = "The program read its data promptly, and the buffer did not grow."
-        flows = flows.assign(window=window)
-        _accuse(system, survey, flows[small], "receive-window", "window", [said])
+        _accuse(system, survey, flows[small], "receive-window", "own_window", [said])
 
 
 def _accuse(
     system: System,
     survey: Survey,
-    flows: pd.DataFrame,
+    flows: Flows,
     variant: str,
     column: str,
     more: Sequence[Evidence | str],
 ) -> None:
-    rate, rtt, window = (float(flows[name].mean()) for name in ("rate", "rtt", column))
+    rate, rtt, window = (mean_of(flows[name]) for name in ("rate", "rtt", column))
     if not rtt > 0 or not window > 0:
         return
     what = variant.replace("-", " ").replace("peer", "peer's")
-    used = float(flows["rate"].sum()) * 8
+    used, names = float(flows["rate"].sum()) * 8, tuple(flows["name"])
     station = survey.add(
         variant,
         Station(
             "socket-buffer",
-            f"{what} of {flows.index[0] if len(flows) == 1 else counted(len(flows), 'connection')}",
+            f"{what} of {names[0] if len(flows) == 1 else counted(len(flows), 'connection')}",
             used,
             max(window / rtt * len(flows) * 8, used),
             "bit/s",
             f"{size(window)} for each round trip of {duration(rtt)}",
             Subject(
-                flows=tuple(map(str, flows.index)),
+                flows=names,
                 nics=tuple(port.nic for port in system.ports[:1]),
                 direction="rx" if variant == "receive-window" else "tx",
                 variant=variant,

@@ -54,18 +54,20 @@ _CGROUP_LIMITS = {
 
 def examine(system: System, survey: Survey) -> None:
     view = system.view
-    busy = view.amounts("disk.busy").clip(upper=1.0)
+    busy = {str(name): min(share, 1.0) for name, share in view.amounts("disk.busy").items()}
     # Requests queue in an array or a mapped device because they wait for the disks under it.
-    stacked = busy[stacked_disks(view, map(str, busy.index))]
-    busy = busy.drop(stacked.index[ROOMY * stacked <= busy.drop(stacked.index).max()])
-    busy = busy.drop([n for n, disk in view.inventory.disks.items() if disk.lower], errors="ignore")
-    queues = view.rates("disk.queue")
-    worth_showing = busy[
-        (busy >= _LEAST_WORTH_SHOWING) | (queues.reindex(busy.index) >= _DEEP_QUEUE)
+    stacked = stacked_disks(view, busy)
+    under = max((share for name, share in busy.items() if name not in stacked), default=-1.0)
+    above = {name for name in stacked if ROOMY * busy[name] <= under}
+    above |= {name for name, disk in view.inventory.disks.items() if disk.lower}
+    busy = {name: busy[name] for name in sorted(busy, key=lambda n: -busy[n]) if name not in above}
+    worth_showing = [
+        name
+        for name, share in busy.items()
+        if share >= _LEAST_WORTH_SHOWING or (view.rate("disk.queue", name) or 0) >= _DEEP_QUEUE
     ]
     disks = [
-        survey.add(str(name), _station(system, str(name), share))
-        for name, share in worth_showing.nlargest(_MOST_SHOWN).items()
+        survey.add(name, _station(system, name, busy[name])) for name in worth_showing[:_MOST_SHOWN]
     ]
     waiting = _waiting_program(system)
     if waiting:
@@ -74,12 +76,10 @@ def examine(system: System, survey: Survey) -> None:
     for disk in disks:
         if not (waiting and disk.programs == (waiting.id,)):
             _by_counters(system, survey, disk, watched)
-    if len(busy):
-        name = str(busy.idxmax())
-        state = f"The busiest, {name}, was busy {percent(busy.max())} of the time"
-        queue = (
-            f", with {queues[name]:.1f} requests in flight" if round(queues.get(name, 0), 1) else ""
-        )
+    if name := next(iter(busy), None):
+        state = f"The busiest, {name}, was busy {percent(busy[name])} of the time"
+        flying = round(view.rate("disk.queue", name) or 0, 1)
+        queue = f", with {flying:.1f} requests in flight" if flying else ""
         survey.clear("disk", f"{state}{queue}.")
 
 

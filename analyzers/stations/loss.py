@@ -1,8 +1,11 @@
 """loss: packets that left one host and never reached the other."""
 
+import numpy as np
+
 from narrows.analyzers.diagnosis import Direction, Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Basis, Evidence, Lines
-from narrows.analyzers.graph.flows import busy_flows, resent_share
+from narrows.analyzers.graph.busy_flows import mean_of
+from narrows.analyzers.graph.flows import resent_share
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.work import OFFERED_MET
 from narrows.analyzers.stations.kind import (
@@ -58,10 +61,10 @@ def _tcp_matters(system: System, segments: float) -> bool:
 
 
 def _retransmits(system: System, survey: Survey) -> bool:
-    flows = busy_flows(system, "sent")
+    flows = system.sending
     sent, again = _counter(system, "Tcp.OutSegs"), _counter(system, "Tcp.RetransSegs")
-    if len(flows) and flows["sent_segments"].sum() > 0:
-        sent, again = float(flows["sent_segments"].sum()), float(flows["retransmits"].sum())
+    if np.nansum(flows["sent_segments"]) > 0:
+        sent, again = (float(np.nansum(flows[name])) for name in ("sent_segments", "retransmits"))
     elif not _tcp_matters(system, sent):
         return False
     # The receiver reports segments that it got twice: those were late, not lost.
@@ -76,14 +79,14 @@ def _retransmits(system: System, survey: Survey) -> bool:
         return False
     said = f"{percent(again / sent)} of TCP segments had to be sent again."
     evidence: Lines = [Evidence("queue", said, "flow.retransmits", share)]
-    if len(flows) and flows["cwnd"].notna().any() and flows["rtt"].notna().any():
+    if np.isfinite(flows["cwnd"]).any() and np.isfinite(flows["rtt"]).any():
         evidence.append(
-            f"That held the congestion window to {size(flows['cwnd'].mean())} for each round trip "
-            f"of {duration(flows['rtt'].mean())}."
+            f"That held the congestion window to {size(mean_of(flows['cwnd']))} for each round "
+            f"trip of {duration(mean_of(flows['rtt']))}."
         )
     if share < DROPS_CERTAIN:
         evidence.append(FEW_DROPS)
-    _accuse(system, survey, share, "tx", [*evidence, *_cpus_seen(system)], list(flows.index))
+    _accuse(system, survey, share, "tx", [*evidence, *_cpus_seen(system)], list(flows["name"]))
     return True
 
 
@@ -94,10 +97,10 @@ def _cpus_seen(system: System) -> list[Evidence]:
 
 def _holes(system: System, survey: Survey) -> bool:
     """A receiver sees loss only as the segments that arrive after a hole."""
-    flows = busy_flows(system, "received")
+    flows = system.receiving
     arrived, early = _counter(system, "Tcp.InSegs"), _counter(system, "TcpExt.TCPOFOQueue")
-    if len(flows) and flows["received_segments"].sum() > 0 and flows["out_of_order"].notna().any():
-        arrived, early = float(flows["received_segments"].sum()), float(flows["out_of_order"].sum())
+    if np.nansum(flows["received_segments"]) > 0 and np.isfinite(flows["out_of_order"]).any():
+        arrived, early = (float(np.nansum(flows[n])) for n in ("received_segments", "out_of_order"))
     elif not _tcp_matters(system, arrived):
         return False
     if early < OUT_OF_ORDER * arrived:
@@ -111,7 +114,7 @@ def _holes(system: System, survey: Survey) -> bool:
         evidence.append(
             "Reordering looks the same from this end; the sender's counters would tell."
         )
-    _accuse(system, survey, early / arrived, "rx", evidence, list(flows.index))
+    _accuse(system, survey, early / arrived, "rx", evidence, list(flows["name"]))
     return True
 
 
