@@ -22,7 +22,11 @@ _COMMON_WORD = re.compile(
     r"|delete|incr|[lr]push|[lr]pop|[shz]add|hset|mset|ping|cpu|memory|fileio|threads|mutex|rx|tx"
     r"|(?:tcp|udp|sctp)_(?:c?rr|stream|maerts)|oltp_[a-z_]+|ethtool|sysctl|tc|qdisc|add|replace|del"
     r"|change|dev|root|link|mtu|rate|burst|limit|combined|[gtl][sr]o|systemctl|start|stop|restart"
-    r"|stat|top|record|report|script|[fd]?(?:data)?sync|direct|notrunc"
+    r"|stat|top|record|report|script|[fd]?(?:data)?sync|direct|notrunc|fullblock|progress|host"
+    r"|clean|install|package|compose|up|speed|attack|pytest|spop|lrange_\d00|ping_(?:inline|mbulk)"
+    r"|(?:min|mean|max|p\d\d)_latency|memcache_(?:text|binary)|(?:lib)?x26[45]|crc32c?|md5|sha256"
+    r"|aes-\d{3}-[a-z]{3}|rsa\d{4}|[a-z$]|0x[\da-f]{1,4}|\de-\d|(?:\d{1,2}[hms]){2,3}"
+    r"|text/(?:plain|html|xml)|application/(?:json|xml|grpc|octet-stream|x-www-form-urlencoded)"
     r"|(?:eth|ens?|eno|enp|bond|ib|mlx\d_)\d{1,3}(?:[a-z]{1,2}\d{1,2}){0,3}|lo|[-.]|--"
     r"|(?:arg|host|program)-\d+",  # the stand-ins of --redact
     re.I,
@@ -31,14 +35,25 @@ _COMMON_WORD = re.compile(
 _DESCRIBES = re.compile(
     r"(?:^|[-_.])(?:mode|type|method|format|engine|ioengine|driver|protocol|workload|scenario|tests?"
     r"|name|db|dbname|database|table|model|algorithm|level|size|threads|count|requests|rate|time"
-    r"|duration|host|hostname|server|client|bind|governor|control|qdisc|[io]f)$",
+    r"|duration|host|hostname|server|client|bind|governor|control|qdisc|[io]f|node|schema"
+    r"|topic|device|precision|preset|scope|network|march|bind-to)$",
     re.I,
 )
+# As in db:5432, zipf:1.2 and R:R. Elsewhere that may be a user and a PIN.
+_TAKES_A_PAIR = re.compile(r"[-_.](?:host|servers?|pattern|distribution)$")
+_PAIRS_END = re.compile(r":(?:[A-Z]|\d{1,5}|\d\.\d+)$")
+_TAKE_NO_COUNTS = ("", "curl", "psql", "redis-cli")  # an unknown program, and plain clients
 _HOST_OPTIONS = ("-c", "-H", "-h", "-s", "-B")  # of the load tools
+# The start of a command whose next word names a host, a user, a database or a module.
+_NAMING = re.compile(
+    r"(?:pgbench|psql) (?:.* )?-[dU]|iperf3? (?:.* )?-C|sudo -u|python[\d.]* -m|ssh"
+    r"|ip netns exec|(?:docker|podman|kubectl) exec(?: -it?)?"
+)
 _LONG_OPTION = re.compile(r"--[a-z][a-z\d]*(?:[-_.][a-z\d]+)*|-XX:[-+]\w+|-[A-Za-z]{1,3}|-\d")
 _GO_OPTION = re.compile(
     r"-(?:server|client|classpath|duration|rate|workers|threads|conn\w*|concurrency|host|port|addr"
-    r"|url|targets?|timeout|bench\w*|count|size|name|password|token|header|verbose|mode|pass)"
+    r"|url|targets?|timeout|bench\w*|count|size|name|password|token|header|verbose|mode|pass"
+    r"|preset|multi|seconds|node|(?:max|disable)-[a-z]+|c:[av])"
 )
 _PLAIN_NAME = re.compile(r"[A-Za-z][a-z]{0,19}\d{0,3}|[A-Z]{1,8}|~|nvme\d+n\d+(?:p\d+)?")
 _VARIABLE = re.compile(r"\$(?:[a-z\d@]|[A-Z]{1,4})")
@@ -69,42 +84,46 @@ def _script(line: str, depth: int) -> str:
 
 def _command(command: Sequence[str], depth: int) -> list[str]:
     shown: list[str] = []
-    before, in_shell, in_tool, program_is_next = "", False, False, True
+    so_far, before, tool, in_shell, program_is_next = "", "", "", False, True
     for word in command:
         name = shapes.program_name(word)
         if re.search(r"\s", word) and (in_shell or not shown) and depth < _DEEPEST_SCRIPT:
             new = _script(word, depth)
         elif program_is_next and not before.startswith("-") and _is_program(word):
             folder = word[: len(word) - len(name)]
-            new = _path(folder) + name
+            new, so_far = _path(folder) + name, ""
+        elif _NAMING.fullmatch(so_far) and _is_plain(word):
+            new = word
         else:
-            new = _word(word, before, in_tool)
+            new = _word(word, before, tool)
         shown.append(new)
-        in_tool = in_tool or bool(shapes.LOAD_TOOL.fullmatch(name))
-        in_shell = not in_tool and (in_shell or bool(shapes.SHELL.fullmatch(name)))
+        is_tool = bool(shapes.LOAD_TOOL.fullmatch(name))
+        so_far = name if is_tool or not so_far else f"{so_far} {word}"
+        tool = name if is_tool else tool
+        in_shell = not tool and (in_shell or bool(shapes.SHELL.fullmatch(name)))
         leads_on = "=" in word or word.startswith("-") or shapes.AMOUNT.fullmatch(word)
         program_is_next = program_is_next and bool(leads_on or _WRAPPER.fullmatch(name))
         before = word
     return shown
 
 
-def _word(word: str, before: str, in_tool: bool) -> str:
+def _word(word: str, before: str, tool: str) -> str:
     if pair := shapes.ASSIGNMENT.fullmatch(word):
         name = pair[1][:-1]
         if name.startswith(("-XX:", "--")) or _is_plain(name.removeprefix("-D").lower()):
-            return pair[1] + _value(pair[2], name, in_tool)
+            return pair[1] + _value(pair[2], name, tool)
         return MASK
     if _LONG_OPTION.fullmatch(word) or _GO_OPTION.fullmatch(word):
         return word
     if short := re.fullmatch(r"(-X(?:m[snx]|ss)|-[A-Za-z])(.+)", word, re.S):
-        return short[1] + _value(short[2], short[1], in_tool)
-    return _value(word, before if before.startswith("-") and "=" not in before else "", in_tool)
+        return short[1] + _value(short[2], short[1], tool)
+    return _value(word, before if before.startswith("-") and "=" not in before else "", tool)
 
 
-def _value(value: str, option: str, in_tool: bool) -> str:
+def _value(value: str, option: str, tool: str) -> str:
     described = bool(_DESCRIBES.search(option))
-    if value.isdecimal():  # to an unknown program, a long number may be a PIN
-        counts = in_tool or described or len(value) < 6 or value.endswith("000")
+    if value.isdecimal():  # a long number may be a PIN
+        counts = tool not in _TAKE_NO_COUNTS or described or len(value) < 6 or value.endswith("000")
         return value if counts and shapes.AMOUNT.fullmatch(value) else MASK
     known = (
         STANDS_IN, shapes.AMOUNT, shapes.ADDRESS, shapes.LOAD_TOOL, shapes.SHELL, _WRAPPER, _DOMAIN,
@@ -124,9 +143,10 @@ def _value(value: str, option: str, in_tool: bool) -> str:
     is_file = value.startswith(("/", "./", "../", "~/")) or shapes.FILE_ENDING.search(value)
     if is_file and not re.search(r"[\s=:@]", value):
         return _path(value)
-    if (described or (in_tool and option in _HOST_OPTIONS)) and _is_plain(value):
-        return value
-    return MASK
+    if _TAKES_A_PAIR.search(option):
+        return value if _is_plain(_PAIRS_END.sub("", value)) else MASK
+    named = described or (tool and option in _HOST_OPTIONS)
+    return value if named and _is_plain(value) else MASK
 
 
 def _path(path: str) -> str:
@@ -136,8 +156,8 @@ def _path(path: str) -> str:
 
 
 def _is_program(word: str) -> bool:
-    """A digit may stand inside its name, as in s3bench."""
-    name = re.sub(r"(?<=[a-z])\d(?=[a-z])", "", shapes.program_name(word), count=1)
+    """A number may stand inside its name, as in s3bench and sha256sum."""
+    name = re.sub(r"(?<=[a-z])\d{1,3}(?=[a-z])", "", shapes.program_name(word), count=1)
     return not re.search(r"^-|[=:@]", word) and _is_plain(name)
 
 

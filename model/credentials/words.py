@@ -18,7 +18,8 @@ ADDRESS = re.compile(
 )
 FILE_ENDING = re.compile(
     r"\.(?:py|sh|js|mjs|ts|lua|rb|pl|php|jar|jmx|xml|json|ya?ml|toml|ini|conf|cfg|fio|sql|txt|csv"
-    r"|log|dat|bin|img|html?|c|cc|cpp|go|rs|java|so|gz|tar|xz|zst|zip|pem|crt|sock)$"
+    r"|log|dat|bin|img|html?|c|cc|cpp|go|rs|java|so|gz|tar|xz|zst|zip|pem|crt|sock"
+    r"|jtl|proto|properties|parquet|mp4|mkv)$"
 )
 # --name=, -Dname=, -XX:Name= and NAME=.
 ASSIGNMENT = re.compile(r"(-{0,2}[A-Za-z_][\w.-]*=|-XX:\w+=)(?!=*$)(.*)", re.S)

@@ -53,6 +53,14 @@ def test_so_is_one_of_the_environment_and_a_token_that_nothing_names():
         "sh -c 'echo SECRET | ./bench login SECRET'",
         "wrk http://web/?t=SECRET http://web/#SECRET",
         "python3 -c 'login(\"SECRET\")'",
+        "curl -d SECRET -C SECRET http://web/",
+        "./bench -U SECRET -d SECRET -m SECRET exec SECRET --host bob:SECRET --db bob:SECRET",
+        "ssh web ./bench exec SECRET ssh SECRET",
+        "python3 -u bench.py -m SECRET",
+        "sudo -E ./bench -u SECRET",
+        "sudo -u bob ./bench -u SECRET",
+        "docker run client exec SECRET",
+        "psql -U bob -W SECRET",
     ],
 )
 def test_a_report_shows_no_word_that_it_does_not_know(form):
@@ -70,6 +78,17 @@ def test_a_report_shows_no_word_that_it_does_not_know(form):
         "fio --name=job --rw=randread --bs=4k --filename=/dev/nvme0n1",
         "java -Xmx4g -XX:+UseG1GC -XX:MaxGCPauseMillis=200 -jar app.jar",
         "sh -c 'make -j8 all && ./bench --threads 8 --mode fast'",
+        "ab -k -n 100000 -p body.json -T application/json http://127.0.0.1:8080/login",
+        "hey -z 1m30s -disable-keepalive https://web/",
+        "sudo -u postgres pgbench -c 16 -U app -h db -d shop",
+        "redis-benchmark -t lrange_100,spop -P 16",
+        "memtier_benchmark -P memcache_text --key-pattern=R:R",
+        "fio --random_distribution=zipf:1.2 --verify=crc32c",
+        "python3 -m trainer --lr 1e-4 --device cuda --precision bf16",
+        "ffmpeg -i in.mp4 -c:v libx264 -preset veryfast out.mkv",
+        "ip netns exec client taskset 0xf0 iperf3 -c 10.0.0.2 -C bbr2",
+        "ssh loadgen wrk -t4 http://web/",
+        "sh -c 'for i in $(seq 10); do head -c 1G /dev/zero | sha256sum; done'",
     ],
 )
 def test_an_ordinary_load_is_shown_whole(line):
