@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narrows.analyzers.graph.breaks import SHORTEST_PHASE, Floats, on_timeline, unbroken
+from narrows.analyzers.graph.view import row_sums
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS
 from narrows.model.run import Run
 from narrows.model.table import Window
@@ -93,11 +94,8 @@ def activity(run: Run, is_job: bool = False) -> Activity | None:
         if not tables:
             continue
         first = tables[0]
-        level = sum(
-            table.values.sum(axis=1, min_count=1).to_numpy(dtype=float)
-            for table in tables
-            if np.array_equal(table.ends, first.ends)
-        )
+        alike = (one.values.to_numpy() for one in tables if np.array_equal(one.ends, first.ends))
+        level = sum(map(row_sums, alike))
         # A sliver at the start or end of a recording has too few events to give a level.
         keep = (first.weights(bounds) >= first.seconds / 2) & ~np.isnan(level)
         keep &= keep.any() and first.seconds >= np.median(first.seconds[keep]) / 4

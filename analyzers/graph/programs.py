@@ -38,6 +38,8 @@ def find_programs(view: View) -> list[Program]:
     assign_roles(view, everyone, sum(one.filter(in_load).mean().sum() for one in tables))
     lasting = _lasting(view, everyone)
     moved = over_window(view, "process.read_bytes").add(over_window(view, "process.write_bytes"))
+    on_disks = moved.fillna(0.0).to_dict()
+    called = {pid for member in everyone.values() for pid in member.facts.calls}
     groups: dict[tuple[str, str], list[str]] = {}
     for key in everyone:
         owner = everyone[_owner(key, everyone, lasting)]
@@ -52,9 +54,11 @@ def find_programs(view: View) -> list[Program]:
         lead = everyone[_owner(keys[0], everyone, lasting)]
         children = sum(reaped.get(key, 0.0) for key in keys)
         brief = sum(cpu[key] for key in keys if _owner(key, everyone, lasting) != key)
-        called = {of_process.get(pid) for member in inside for pid in member.facts.calls}
-        known_disks = [key for key in keys if key in moved.index]
-        disk_bytes = float(moved[known_disks].sum()) if known_disks else None
+        callees = {of_process.get(pid) for member in inside for pid in member.facts.calls}
+        known_disks = [on_disks[key] for key in keys if key in on_disks]
+        disk_bytes = sum(known_disks) if known_disks else None
+        # A database's checkpointer, which the work does not reach, waits on its own time.
+        serving = [key for key in keys if everyone[key].pid in called] or keys
         programs.append(
             Program(
                 ids[group],
@@ -64,21 +68,15 @@ def find_programs(view: View) -> list[Program]:
                 cpu=sum(cpu[key] for key in keys) + children,
                 children_cpu=children + brief,
                 disk_bytes=disk_bytes,
-                waits=waits_of(view, _serving(keys, everyone), disk_bytes),
+                waits=waits_of(view, serving, disk_bytes),
                 processes=tuple(keys),
                 threads=tuple(thread for member in inside for thread in member.threads),
-                calls=tuple(sorted(filter(None, called - {ids[group]}))),
+                calls=tuple(sorted(filter(None, callees - {ids[group]}))),
                 calls_out=any(member.facts.calls_out for member in inside),
                 in_load=lead.facts.in_load,
             )
         )
     return sorted(programs, key=lambda program: (_ROLES.index(program.role), -program.cpu))
-
-
-def _serving(keys: list[str], everyone: dict[str, Member]) -> list[str]:
-    """Those that the work reaches. A database's checkpointer waits for the disk on its own time."""
-    called = {pid for member in everyone.values() for pid in member.facts.calls}
-    return [key for key in keys if everyone[key].pid in called] or keys
 
 
 def _seen(view: View, metric: str) -> dict[str, float]:

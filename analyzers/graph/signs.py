@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import lru_cache
+from itertools import zip_longest
 
 from narrows.analyzers.programs import PROGRAMS
 from narrows.analyzers.programs.costs import COMMON, ENCRYPTION, HANDSHAKES, Cost, Sign
@@ -22,9 +23,7 @@ def user_costs(stacks: list[Hotspot]) -> defaultdict[Cost, list[Hotspot]]:
     for spot in stacks:
         if spot.kernel and not spot.caller_modules:  # its kernel frames cannot be told apart
             continue
-        texts = {text for frame in spot.frames if frame.module != KERNEL for text in frame}
-        named = {sign.cost for text in texts for sign in signs_in(text) if not sign.beside}
-        named = named or {
+        named = _costs_named((spot.symbol, *spot.callers), (spot.module, *spot.caller_modules)) or {
             sign.cost for sign in signs_in(spot.module) if (spot.program, sign) in beside
         }
         if named:
@@ -37,6 +36,13 @@ def user_costs(stacks: list[Hotspot]) -> defaultdict[Cost, list[Hotspot]]:
     shakes = shaking > max(encrypting, _NAMED_IN_HANDSHAKES * unnamed)
     found[HANDSHAKES if shakes else ENCRYPTION] += unplaced
     return found
+
+
+@lru_cache(maxsize=2**14)  # each phase, host and point has much the same stacks
+def _costs_named(symbols: tuple[str, ...], modules: tuple[str, ...]) -> frozenset[Cost]:
+    frames = zip_longest(symbols, modules, fillvalue="")
+    texts = (text for frame in frames if frame[1] != KERNEL for text in frame)
+    return frozenset(sign.cost for text in texts for sign in signs_in(text) if not sign.beside)
 
 
 def share_of(stacks: list[Hotspot]) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from narrows.analyzers.diagnosis import Direction
 from narrows.analyzers.graph import accounting
@@ -93,8 +94,7 @@ class View:
         present = [frame.columns.get_loc(name) for name in instances if name in frame.columns]
         if not present:
             return None
-        samples = frame.to_numpy()[:, np.array(present)]
-        sums = np.where(np.isnan(samples).all(axis=1), np.nan, np.nansum(samples, axis=1))
+        sums = row_sums(frame.to_numpy()[:, np.array(present)])
         return pd.Series(sums, index=frame.index, copy=False)
 
     @cached_property
@@ -247,6 +247,12 @@ class View:
         seen = column[table.weights(self.window) > 0]
         cpus, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
         return int(cpus[counts.argmax()]) if len(cpus) else None
+
+
+def row_sums(samples: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN only where a whole row is."""
+    known = ~np.isnan(samples)
+    return np.where(known.any(axis=1), samples.sum(axis=1, dtype=float, where=known), np.nan)
 
 
 def under(values: "pd.Series[float]", prefix: str) -> "pd.Series[float]":

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from narrows.analyzers.diagnosis import Station
+from narrows.analyzers.graph.breaks import Floats
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.thresholds import FULL, ROOMY
 
@@ -24,20 +24,21 @@ def track(system: System, station: Station) -> Tracking | None:
     window, level = system.view.window, station.utilization
     if station.history is None or window is None or not level:
         return None
-    times = station.history.index
-    inside = station.history[(times > window.start) & (times <= window.end)].dropna()
+    times, use = station.history.index.to_numpy(), np.asarray(station.history, np.float64)
+    known = ~np.isnan(use)
+    inside = use[known & (times > window.start) & (times <= window.end)]
     if len(inside) < _FEWEST_SAMPLES:
         return None
     held = int((inside >= FULL * min(level, 1.0)).sum())
-    return Tracking(held, len(inside), _is_independent(system, station.history.dropna()))
+    return Tracking(held, len(inside), _is_independent(system, times[known], use[known]))
 
 
-def _is_independent(system: System, use: "pd.Series[float]") -> bool:
+def _is_independent(system: System, times: Floats, use: Floats) -> bool:
     """Over the whole run, since another phase is the best witness."""
     history = system.work.history
     if history is None or (history := history.dropna()).empty:
         return False
-    work = np.asarray(np.interp(use.index, history.index, history, left=np.nan, right=np.nan))
+    work = np.asarray(np.interp(times, history.index, history, left=np.nan, right=np.nan))
     full, loose = (work[~np.isnan(work) & part] for part in (use >= ROOMY, use <= ROOMY / 2))
     if min(len(full), len(loose)) < _FEWEST_OF_EACH:
         return False

@@ -167,7 +167,7 @@ def _one_cpus_worth(system: System, survey: Survey, program: Program) -> None:
 
 def _spinning(system: System, survey: Survey, program: Program) -> None:
     waiting, profiled = program.waits["lock"], locking_share(system.stacks, program.name)
-    kernel = system.view.rates("thread.system").reindex(program.threads).sum()
+    kernel = sum(system.view.rate("thread.system", key) or 0.0 for key in program.threads)
     packets = (system.efficiency.packets_per_second or 0) * _SECONDS_FOR_A_PACKET
     wasted = (kernel - packets) / program.cpu if program.cpu >= HALF_A_CPU else 0.0
     # Most such sleeps are too short for a look to catch. Without I/O, any sleep is for the lock.

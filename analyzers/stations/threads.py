@@ -62,7 +62,7 @@ def examine(system: System, survey: Survey) -> None:
 
 
 def _fills_a_cpu(system: System, worker: Worker) -> bool:
-    stolen = float(system.view.cpus["steal"].get(worker.home, 0.0))
+    stolen = system.view.amount("cpu.steal", str(worker.home)) or 0.0
     # ksoftirqd or a NAPI thread takes what an interrupt would have taken from this one.
     beside = (one for one in system.workers if one.serves_interrupts and one.home == worker.home)
     if worker.home is not None and worker.cpu >= HALF_A_CPU and worker.demand >= ROOMY:
