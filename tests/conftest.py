@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -32,6 +33,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "quiet: a live test that needs an otherwise idle machine")
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(Turns())
+
+
+def pytest_collection_finish():
+    # Thousands of collected tests and their modules hold no garbage, and need no search for it.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

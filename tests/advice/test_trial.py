@@ -15,7 +15,7 @@ from narrows.trial import host, journal
 from narrows.trial.applying import applied
 from narrows.trial.connection import carrying_the_user
 from narrows.trial.restoring import Restoration, recover
-from support.places import narrows
+from support.places import in_process, narrows
 
 ALLOWED = os.sched_getaffinity(0)
 FIRST = min(ALLOWED)
@@ -162,7 +162,7 @@ def test_the_users_connection_is_traced_to_the_ports_beneath(monkeypatch):
     ],
 )
 def test_bad_usage(words, says):
-    done = narrows("try", *words.split())
+    done = in_process("try", *words.split())
     assert (done.returncode, says in done.stderr) == (2, True), done.stderr
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from narrows.model.capture import writer
 from support.made_up_host import MadeUpHost
-from support.places import NARROWS, SAMPLES, narrows
+from support.places import NARROWS, SAMPLES, in_process, narrows
 from support.recordings import record_made_up, records_of, write_records
 
 SAMPLE = SAMPLES / "lab/qdisc-cap-broken.narrows"
@@ -29,7 +29,7 @@ def whole(tmp_path_factory):
 
 def analysed(tmp_path, content):
     (tmp_path / "run").write_bytes(content)
-    done = narrows("analyze", "--json", tmp_path / "run")
+    done = in_process("analyze", "--json", tmp_path / "run")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

@@ -6,6 +6,9 @@ import pytest
 
 import narrows
 from lab.answers import mistakes, rows_of
+from narrows.analyzers.advice.capacity import assess
+from narrows.analyzers.advice.target import parse_target
+from narrows.analyzers.graph.system import System
 from support.places import CORPUS, SAMPLES, needs_corpus
 
 
@@ -37,8 +40,9 @@ def test_published_investigations(row):
 def test_lab_captures(row, mode):
     folder = SAMPLES / ("servers" if row["set"] == "server" else "lab")
     result = narrows.diagnose(folder / f"{row['scenario']}-{mode}.narrows")
+    systems = {None: System(result.run, result.window, whole_run=not result.phases)}
     for target in ("1Mbit/s", "400Gbit/s", "1Mpps", "9000op/s"):
-        assert narrows.diagnose(result.run, target=target).capacity.summary
+        assert assess(systems, result, parse_target(target)).summary
     assert mistakes(row, mode, result) == []
     assert result.run.provenance == "recorded"
     waits_lacking = any("waited" in gap.what for gap in result.not_measured)

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -11,7 +12,7 @@ import pytest
 
 import narrows as api
 from support.parallel import at_once
-from support.places import narrows, needs_lab
+from support.places import in_process, needs_lab
 from support.recordings import records_of
 from support.talker import DELAY, REPLY, REQUEST
 
@@ -57,6 +58,7 @@ def recorded(tmp_path_factory):
     return lambda case: futures[case].result()
 
 
+@cache
 def last_seconds(folder):
     """The diagnosis of the load's end, and the times of the calls that the client made in it."""
     run, calls = api.load(folder / "run.narrows"), json.loads((folder / "seen.json").read_text())
@@ -131,7 +133,7 @@ def test_no_payload_is_stored(recorded):
 @pytest.mark.parametrize(("case", "private"), [("other_host", "10.77.0"), ("unix", "acme")])
 def test_redaction_hides_a_hops_address_and_keeps_its_figures(recorded, case, private):
     capture, copy = recorded(case) / "run.narrows", recorded(case) / "copy.narrows"
-    assert narrows("redact", capture, "-o", copy).returncode == 0
+    assert in_process("redact", capture, "-o", copy).returncode == 0
     assert not any(private.encode() in record.data for record in records_of(copy))
     (before,), (after,) = (api.diagnose(path).hops for path in (capture, copy))
     assert private in before.address

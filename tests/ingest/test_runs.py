@@ -272,12 +272,12 @@ def test_the_commands_show_every_run_and_take_one(tmp_path):
     lines = places.narrows("analyze", folder).stdout.splitlines()
     assert lines[0] == "The input holds 2 runs."
     assert lines[2].split()[:5] == ["1", "[red]a", "3", "Gbit/s", "irq-cpu"]
-    whole = json.loads(places.narrows("analyze", folder, "--json").stdout)
+    whole = json.loads(places.in_process("analyze", folder, "--json").stdout)
     assert [(run["name"], run["work"]["rate"]) for run in whole["runs"]] == [
         ("[red]a", 3e9),
         ("b", 9e9),
     ]
-    one = json.loads(places.narrows("analyze", folder, "--json", "--run", "2").stdout)
+    one = json.loads(places.in_process("analyze", folder, "--json", "--run", "2").stdout)
     assert (one["runs"], one["verdict"]) == ([], whole["runs"][1]["verdict"])
-    refused = places.narrows("analyze", folder, "--run", "c")
+    refused = places.in_process("analyze", folder, "--run", "c")
     assert (refused.returncode, "1: [red]a; 2: b" in refused.stderr) == (2, True)

@@ -7,7 +7,7 @@ import pytest
 import narrows as api
 from narrows.model.errors import UsageError
 from narrows.parsers.work.metric import metric_load
-from support.places import FIXTURES, narrows
+from support.places import FIXTURES, in_process, narrows
 
 SAID = "warming up: 10 orders/s\nprocessed 1,250.5 orders/s in 3 batches\n"
 
@@ -34,7 +34,7 @@ def test_the_number_is_read_as_loads_print_it(pattern, text, rate, warned):
 
 
 def work_of(*words):
-    done = narrows("analyze", *words, "--json")
+    done = in_process("analyze", *words, "--json")
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     return result["work"], result["warnings"]
@@ -54,7 +54,7 @@ def test_a_stored_pattern_applies_until_another_replaces_it(tmp_path):
     assert (work["rate"], work["unit"], work["source"]) == (1250.5, "op/s", "--metric")
     assert not any("--metric" in text for text in warnings)
 
-    done = narrows("analyze", tmp_path / "s", "--metric", r"sold (\d+)")
+    done = in_process("analyze", tmp_path / "s", "--metric", r"sold (\d+)")
     assert done.returncode == 2
     assert "its last line with a figure is: processed 1,250.5" in done.stderr
 
@@ -72,7 +72,7 @@ def test_a_pattern_reads_text_that_no_format_knows_and_overrides_one_that_does(t
     work = api.diagnose(run).work
     assert (work.rate, work.unit, work.in_flight) == (214.32, "op/s", None)
 
-    done = narrows("analyze", tmp_path / "load.log", "--metric", r"sold (\d+)")
+    done = in_process("analyze", tmp_path / "load.log", "--metric", r"sold (\d+)")
     assert done.returncode == 2
     assert "matches no number" in done.stderr
 
@@ -80,5 +80,5 @@ def test_a_pattern_reads_text_that_no_format_knows_and_overrides_one_that_does(t
 def test_a_pattern_reads_every_point_of_a_sweep(tmp_path):
     for count in (1, 2):
         (tmp_path / f"threads={count}.log").write_text(f"sold {count}00 a second\n")
-    result = json.loads(narrows("analyze", tmp_path, "--metric", r"sold (\d+)", "--json").stdout)
+    result = json.loads(in_process("analyze", tmp_path, "--metric", r"sold (\d+)", "--json").stdout)
     assert [point["work"]["rate"] for point in result["points"]] == [100, 200]

@@ -9,7 +9,7 @@ import pytest
 
 from narrows import load
 from support.counters import needs_perf
-from support.places import narrows
+from support.places import in_process, narrows
 
 pytestmark = [pytest.mark.live, needs_perf]
 
@@ -52,7 +52,7 @@ def test_code_in_a_container_stripped_code_and_compiled_code_are_named(tmp_path)
     done = narrows("record", "-o", "run", "--", "sh", "-c", LOAD, cwd=tmp_path)
     for left in (Path(done.stdout.strip()), *(tmp_path / name for name in ("cart", "bare"))):
         left.unlink()
-    spots = json.loads(narrows("analyze", "--json", tmp_path / "run").stdout)["hotspots"]
+    spots = json.loads(in_process("analyze", "--json", tmp_path / "run").stdout)["hotspots"]
     hints = {(spot["symbol"], spot["module"]): spot["hint"] for spot in spots}
     assert hints["shop::total<long>", "boxed"] == hints["compiled_late", "JIT"] == ""
     assert "not stripped" in hints["[bare]", "bare"]

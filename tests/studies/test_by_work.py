@@ -8,7 +8,7 @@ from narrows.analyzers.diagnosis import JOB, Station, Work
 from narrows.analyzers.studies.comparison import compare
 from narrows.analyzers.studies.comparison.gate import shortfalls
 from narrows.model.workload import Load
-from support.places import narrows
+from support.places import in_process
 from support.studies import diagnosis
 
 
@@ -25,7 +25,7 @@ def wrk(rate, failed=0.0, p99=5.0):
 def gate(tmp_path, before, after):
     for name, text in (("before", before), ("after", after)):
         (tmp_path / name).write_text(text)
-    done = narrows(
+    done = in_process(
         "compare", tmp_path / "before", tmp_path / "after", "--json", "--fail-below", 0.8
     )
     return done.returncode, json.loads(done.stdout), done.stderr
@@ -85,7 +85,7 @@ def levels(tmp_path):
 
 
 def test_a_sweep_names_the_highest_rate_within_a_latency(levels):
-    result = json.loads(narrows("analyze", levels, "--json", "--max-latency", "10ms").stdout)
+    result = json.loads(in_process("analyze", levels, "--json", "--max-latency", "10ms").stdout)
     points, goal = result["points"], result["latency_goal"]
     assert points[result["best"]]["parameters"] == {"conns": "64"}
     assert (goal["statistic"], goal["rate"]) == ("p99", 5000)
@@ -104,6 +104,6 @@ def test_a_sweep_names_the_highest_rate_within_a_latency(levels):
     ],
 )
 def test_a_latency_that_cannot_be_met_or_judged_is_explained(levels, goal, status, told):
-    done = narrows("analyze", levels, "--max-latency", goal)
+    done = in_process("analyze", levels, "--max-latency", goal)
     assert done.returncode == status
     assert told in " ".join((done.stdout + done.stderr).split())

@@ -11,12 +11,12 @@ from narrows.model.errors import InputError
 from narrows.model.inventory import Cgroup, Inventory, Irq, Nic, PciDevice, Qdisc
 from narrows.model.run import Run
 from narrows.model.sweep import Point
-from support.places import SAMPLES, narrows
+from support.places import SAMPLES, in_process
 from support.studies import diagnosis, loaded_run, sweep_of
 
 
 def field_pair(before, after):
-    done = narrows("compare", SAMPLES / "field" / before, SAMPLES / "field" / after, "--json")
+    done = in_process("compare", SAMPLES / "field" / before, SAMPLES / "field" / after, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -169,10 +169,10 @@ def test_the_gate_sees_one_point_that_collapses_or_fails():
 
 def test_the_gate_sets_the_exit_status_and_the_report_is_still_written(tmp_path):
     fast, slow = (SAMPLES / "field-sweeps" / f"four-ports-{way}" for way in ("send", "receive"))
-    done = narrows("compare", fast, slow, "--fail-below", 0.9, "-o", tmp_path / "report.html")
+    done = in_process("compare", fast, slow, "--fail-below", 0.9, "-o", tmp_path / "report.html")
     assert done.returncode == 1
     assert "below 0.9" in done.stderr
     assert "conn=4000" in done.stdout
     assert "<html" in (tmp_path / "report.html").read_text()
-    assert narrows("compare", slow, fast, "--fail-below", 0.9).returncode == 0
-    assert narrows("compare", slow, fast, "--fail-below", "nan").returncode == 2
+    assert in_process("compare", slow, fast, "--fail-below", 0.9).returncode == 0
+    assert in_process("compare", slow, fast, "--fail-below", "nan").returncode == 2

@@ -18,7 +18,7 @@ from narrows.collectors.remote.launch import ssh_command
 from narrows.collectors.remote.recording import Remote, record_hosts
 from narrows.model.capture.reader import CaptureReader
 from narrows.parsers.load import load_inputs
-from support.places import NARROWS, narrows
+from support.places import NARROWS, in_process, narrows
 from support.ssh_lab import wait_for
 
 pytestmark = pytest.mark.live
@@ -128,7 +128,7 @@ def test_a_sweep_goes_on_without_a_host_that_is_lost_between_points(tmp_path):
     load = "touch ran; sleep 0.3; echo {n}00 requests/s"
     done = narrows("sweep", *words, "sh", "-c", load, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    result = json.loads(narrows("analyze", tmp_path / "out", "--json").stdout)
+    result = json.loads(in_process("analyze", tmp_path / "out", "--json").stdout)
     assert [point["throughput"]["value"] for point in result["points"]] == [100, 200]
     assert any("n=2" in text and "No route to host" in text for text in result["warnings"])
 

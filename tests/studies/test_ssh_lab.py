@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from narrows.parsers.load import load_inputs
-from support.places import NARROWS, narrows
+from support.places import NARROWS, in_process
 from support.ssh_lab import CONTROLLER, SshLab, needs_ssh_lab, run, wait_for
 
 pytestmark = [pytest.mark.live, pytest.mark.quiet, needs_ssh_lab]
@@ -47,7 +47,7 @@ def test_the_shaped_client_is_blamed_and_a_killed_host_costs_only_its_own_rest(l
     assert min(peers["server"].span.end, peers["client"].span.end) >= end
     assert recorded.load_window.start < peers["spare"].span.end < end - 2
 
-    result = json.loads(narrows("analyze", capture, "--json").stdout)
+    result = json.loads(in_process("analyze", capture, "--json").stdout)
     assert result["verdict"]["kind"] == "rate-limit"
     assert result["verdict"]["where"].startswith("client: ")
     assert result["throughput"]["value"] == pytest.approx(96e6, rel=0.15)

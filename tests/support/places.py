@@ -4,9 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
+
+from narrows.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "samples"
@@ -25,3 +29,30 @@ needs_lab = pytest.mark.skipif(
 def narrows(*words, **options):
     options = {"capture_output": True, "text": True, "timeout": 300, **options}
     return subprocess.run([*NARROWS, *map(str, words)], check=False, **options)
+
+
+def in_process(*words):
+    """Like `narrows`, without the second that a new process spends on imports."""
+    words = list(map(str, words))
+    with _caught(1) as out, _caught(2) as errors:
+        with redirect_stdout(out), redirect_stderr(errors):
+            try:
+                status = main(words)
+            except SystemExit as refusal:
+                status = refusal.code
+        out.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(words, status, out.read(), errors.read())
+
+
+@contextmanager
+def _caught(descriptor):
+    """Some messages go straight to the descriptor, past `sys.stderr`."""
+    with tempfile.TemporaryFile("w+", buffering=1, encoding="utf-8") as file:
+        saved = os.dup(descriptor)
+        os.dup2(file.fileno(), descriptor)
+        try:
+            yield file
+        finally:
+            os.dup2(saved, descriptor)
+            os.close(saved)

@@ -9,7 +9,7 @@ from narrows.analyzers.advice.settings import change
 from narrows.analyzers.diagnosis import Finding
 from narrows.analyzers.studies.tuning.choice import Permission
 from narrows.trial import host
-from support.places import narrows
+from support.places import in_process
 
 
 def outcomes(result):
@@ -177,12 +177,12 @@ def test_it_stops_no_process():
     ],
 )
 def test_bad_usage(words, says):
-    done = narrows("tune", *words.split())
+    done = in_process("tune", *words.split())
     assert (done.returncode, says in done.stderr) == (2, True), done.stderr
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"narrows_tune": 1}', '{"narrows_tune": 2}'])
 def test_a_damaged_index_is_named(tmp_path, content):
     (tmp_path / "tune.json").write_text(content)
-    done = narrows("analyze", tmp_path)
+    done = in_process("analyze", tmp_path)
     assert (done.returncode, "tune.json" in done.stderr) == (2, True), done.stderr
