@@ -30,6 +30,7 @@ def diagnose(
     window: Window | None = None,
     target: Target | None = None,
     max_latency: LatencyBound | None = None,
+    advise_each_host: bool = True,
 ) -> Diagnosis:
     if run.runs:
         # Imported here because comparing builds on this module.
@@ -47,7 +48,8 @@ def diagnose(
         def alone(host: Run) -> Diagnosis:
             if part is None:
                 return _diagnose_phases(host, target)
-            return _alone(System(host, part, whole_run=False), target)
+            own = System(host, part, whole_run=False)
+            return _alone(own, target) if advise_each_host else _described(solve([Host(None, own)]))
 
         whole = diagnose_fleet(sorts, alone, lambda hosts: _described(solve(hosts)), target)
         whole.warnings += unknown_names

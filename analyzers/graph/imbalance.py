@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import pandas as pd
+
 from narrows.analyzers.diagnosis import Standout
 from narrows.analyzers.graph.profile import summed
 from narrows.analyzers.graph.view import View, by_number, under
@@ -66,8 +68,9 @@ def _one_receiving_cpu(view: View) -> Iterator[Standout]:
         ("softnet.processed", "received packets", view.any_basis("softnet.processed")),
     ]
     if busiest:
-        taken = by_port[busiest].groupby("cpu")["count"].sum().rename(str)
-        vectors = counted(len(by_port[busiest]["irq"].unique()), "vector")
+        rows = by_port[busiest].to_numpy().tolist()
+        taken = pd.Series(summed((str(cpu), count) for _, cpu, count in rows), dtype=float)
+        vectors = counted(len({irq for irq, _, _ in rows}), "vector")
         candidates.insert(0, ("irq.count", f"interrupts of {nic_name(busiest)} ({vectors})", taken))
     for metric, what, values in candidates:
         counts, (period, since_boot) = by_number(values), _period(view, metric)

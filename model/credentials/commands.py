@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from narrows.model.credentials import words as shapes
 from narrows.model.credentials.patterns import (
@@ -47,6 +48,7 @@ def mask_line(line: str) -> str:
     return shapes.rewrite_line(line, CommandMask().command)
 
 
+@lru_cache(maxsize=4096)  # the runs of a sweep, and like hosts, have the same settings
 def mask_value(name: str, value: str) -> str:
     """For a label, a setting or a variable."""
     return MASK if is_secret(name, value) else CommandMask(guess=False).value(value)

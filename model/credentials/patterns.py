@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 MASK = "***"
 
@@ -90,7 +89,6 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _WORD_LETTERS = 3.5  # pieces of a name are longer than this on average; those of a token are not
 
 
-@lru_cache(maxsize=4096)
 def secret_name(name: str) -> re.Match[str] | None:
     """Matches a flag, variable, header or field that holds a credential."""
     return _SECRET_NAME.search(name) or _SECRET_NAME.search(_CAMEL_HUMP.sub("_", name))

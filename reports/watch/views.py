@@ -183,7 +183,7 @@ def _recent(view: View, seconds: float) -> Diagnosis:
     window, span = view.window, view.run.span
     if window and span:
         window = Window(max(min(window.start, window.end - seconds), span.start), window.end)
-    return diagnose(view.run, window)
+    return diagnose(view.run, window, advise_each_host=False)
 
 
 def hops(view: View) -> Screen:

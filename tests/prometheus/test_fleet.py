@@ -74,3 +74,11 @@ def test_a_redacted_report_names_no_host(tmp_path):
     path, page = simulate(tmp_path, {1: "cpu"}), tmp_path / "fleet.html"
     assert main(["report", str(path), "--redact", "-o", str(page)]) == 0
     assert "web00" not in page.read_text() and "1 of 5" in page.read_text()
+
+
+def test_watch_names_the_limit_that_analyze_does(tmp_path, capsys):
+    path = simulate(tmp_path, {3: "cpu"})
+    assert main(["watch", str(path), "--window", "100:200", "-i", "100"]) == 0
+    verdict = narrows.diagnose(path, window=(100, 200)).verdict
+    assert f"Verdict: {verdict.kind} ({verdict.confidence} " in capsys.readouterr().out
+    assert verdict.kind == "cpu"
