@@ -47,8 +47,9 @@ class Proposal:
 
     @property
     def least_gain(self) -> float | None:
-        """Work that is avoided gives at least its share of the time."""
-        if self.after is None or self.since_boot or self.gain or not self.fix.avoids_work:
+        """The bottom of a range that is too wide to state, or the share of work that is avoided."""
+        is_bounded = self.fix.avoids_work or self.fix.relief.high < math.inf
+        if self.after is None or self.since_boot or self.gain or not is_bounded:
             return None
         low = self.after.gain.low
         return low if UNKNOWN_RANKS_AS <= low < math.inf else None

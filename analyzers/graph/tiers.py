@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from narrows.analyzers.diagnosis import Hop, Program
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.graph.waits import holding
-from narrows.analyzers.thresholds import MOST, ROOMY
+from narrows.analyzers.thresholds import MOST, ROOMY, USUALLY_ONE
 
 # A call that took less than this share of the usual time did not wait where the others do.
 UNQUEUED = 0.6
@@ -67,6 +67,11 @@ class Tier:
             return self.unread
         served = self.cap.size if self.cap else self.rate * (self.unqueued_seconds or 0)
         return min(max(self.owed - served, 0), self.held)
+
+    @property
+    def blocked_on_output(self) -> bool:
+        """One write waits for its reader, and all the calls that log queue behind it."""
+        return self.program is not None and self.program.waits.get("output", 0) >= USUALLY_ONE
 
     @property
     def calls_untimed(self) -> bool:

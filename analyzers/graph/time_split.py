@@ -42,7 +42,7 @@ def _within(tier: Tier) -> Counts:
     return {
         **{key: count * scale for key, count in threads.items()},
         ("queue", tier.name): tier.queued,
-        ("inside", tier.name): served - seen * scale,
+        ("output" if tier.blocked_on_output else "inside", tier.name): served - seen * scale,
     }
 
 

@@ -81,7 +81,7 @@ def examine(system: System, survey: Survey) -> None:
     if watched:
         most = max(watched, key=lambda program: program.waits["lock"])
         count = round(most.waits["lock"], 1)
-        said = f"On average, {count:g} threads of {most.name} were waiting for a lock."
+        said = f"On average {count:g} threads of {most.name} slept as on a lock, but made no queue."
         survey.clear("app-lock", said if count else "The work's threads hardly waited for locks.")
 
 

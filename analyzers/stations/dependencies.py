@@ -8,7 +8,7 @@ from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Tier, on_the_network
 from narrows.analyzers.stations.kind import UNIX_UNTIMED, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
-from narrows.analyzers.thresholds import FEW_IN_FLIGHT, MOST, ROOMY, USUALLY_ONE
+from narrows.analyzers.thresholds import FEW_IN_FLIGHT, MOST, ROOMY
 from narrows.model.units import duration, number, quantity, size
 
 KINDS = (
@@ -48,11 +48,9 @@ def examine(system: System, survey: Survey) -> None:
 
 
 def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
-    """A write to a full pipe waits for its reader. All who log then queue behind that write."""
-    writer = tier.program
-    if writer is None or (blocked := writer.waits.get("output", 0)) < USUALLY_ONE:
+    if (writer := tier.program) is None or not tier.blocked_on_output:
         return False
-    known = system.view.inventory.processes
+    known, blocked = system.view.inventory.processes, writer.waits["output"]
     pids = {str(known[key].output_reader) for key in writer.processes if key in known}
     reader = next((one for one in system.path if pids.intersection(one.processes)), None)
     if reader and system.cpu_bound:
@@ -61,7 +59,7 @@ def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
     station = Station(
         "dependency",
         f"the output of {writer.name}",
-        blocked,
+        round(blocked, 1),
         None,
         "threads",
         "a reader's own time has no ceiling",
@@ -69,7 +67,7 @@ def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
         scales=False,
         programs=((reader or writer).id,),
     )
-    said = f"On average {number(blocked)} threads of {writer.name} were blocked in such a write."
+    said = f"On average {blocked:.1f} threads of {writer.name} were blocked writing its output."
     evidence: Lines = [
         Evidence("queue", said, "process.time", blocked, basis="sampled"),
         *system.time_in(f"spent in {writer.name}", program=writer.name),

@@ -18,6 +18,7 @@ _DOING = {
     "disk": "waiting for the disk",
     "commit": "waiting for a commit",
     "memory": "waiting for memory",
+    "output": "waiting to write its output",
     "queue": "queued for its turn",
     "inside": "its own time",
     "elsewhere": "In transit, or in a socket's queue",
@@ -28,6 +29,7 @@ _BY_VARIANT: dict[tuple[str, str | None], dict[str, str]] = {
         "running": "working, or fighting for the lock",
         "cpu": "kept off a CPU by the fight for the lock",
     },
+    ("dependency", "standby"): {"lock": "waiting for the standby"},
     ("pool", "serial"): {"queue": "queued behind a lock or a pool of one"},
 }
 _BY_VERDICT = {
