@@ -96,7 +96,9 @@ def _profiled(insides: Insides, stacks: list[Hotspot], whole: float) -> Iterator
         if not spots or not whole:
             continue
         share = min(share_of(spots) / whole, 1.0)
-        rows = sorted(hot_code(spots, []), key=lambda row: bool(row.hint))
+        rows = sorted(
+            hot_code(spots, []), key=lambda row: (bool(row.hint), not signs_in(row.symbol))
+        )
         said = f"{cost.what} took {percent(share)} of {whose}"
         said += f", as in {place_of(rows[0])}." if rows else "."
         texts = {text for spot in spots for frame in spot.frames for text in frame}

@@ -107,6 +107,15 @@ PATTERNS = Cost(
     CODE_CHANGE,
     ("Compile the pattern once, at start-up, and reuse it for every call.",),
 )
+REFLECTION = Cost(
+    "reflection",
+    "Create each mapper once, and share it",
+    "Inspecting classes by reflection",
+    (0.9, 1.0),
+    "A mapper learns a class's layout at its first use and keeps it, so a new one starts again.",
+    "Whatever is shared must be safe for several threads.",
+    ("Create the mapper or serializer once, at start-up, and reuse it for every call.",),
+)
 SERIALISING = Cost(
     "serialising",
     "Serialise less, or more cheaply",

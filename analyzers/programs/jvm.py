@@ -26,6 +26,12 @@ _KNOBS: Knobs = {
             "`replaceAll` and `split` compile theirs at each call."
         )
     ],
+    costs.REFLECTION: [
+        Knob(
+            "Create Jackson's `ObjectMapper`, or the `Gson` or `JAXBContext`, once, in a static "
+            "final field. Each is safe to share."
+        )
+    ],
     costs.ALLOCATION: [Knob("Reuse buffers and objects. JFR's allocation samples say which.")],
     Lever.PLACES: [
         Knob("Give the executor that runs the requests {value} threads.", "executor threads")
@@ -75,7 +81,14 @@ _SIGNS = (
         costs.COLLECTION,
         r"^G1[A-Z]|^PS(Promotion|ParallelCompact)|^[ZX](Mark|Relocate)|^(DefNew|MarkSweep)",
     ),
-    Sign(costs.PATTERNS, r"java[./]util[./]regex[./]Pattern\W+(compile|<init>)"),
+    # Pattern's own methods compile. Its inner classes, its lambdas and Matcher do the matching.
+    Sign(costs.PATTERNS, r"java[./]util[./]regex[./]Pattern[.:;]+(?!lambda|match|split)[\w<]"),
+    Sign(
+        costs.REFLECTION,
+        r"jackson[./]databind[./](introspect[./](?!Annotated(Method|Field|Constructor)\b)|"
+        r"(de)?ser[./]\w+(Factory|Builder)\b)|ReflectiveTypeAdapterFactory[.:;]|"
+        r"sun[./]reflect[./](generics|annotation)|java[./]lang[./]Class\W+\w*(Declared|Record)",
+    ),
     Sign(costs.SERIALISING, r"fasterxml[./]jackson|google[./]gson|java[./]io[./]Object(In|Out)put"),
     Sign(costs.LOGGING, r"qos[./]logback|[./]log4j[./]|java[./]util[./]logging"),
     Sign(costs.EXCEPTIONS, r"fill_in_stack_trace|[fF]illInStackTrace|^BacktraceBuilder"),
@@ -93,7 +106,7 @@ PROGRAMS = [
         _SIGNS,
         locking=r"ObjectMonitor::|Parker::",
         needless_collections=_NEEDLESS,
-        perf_map="Run `jcmd PID Compiler.perfmap` before the recording ends, or start a job that "
-        "exits with `-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`.",
+        perf_map="Record as root, which names a running JVM's code. Start a job that exits with "
+        "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`.",
     )
 ]

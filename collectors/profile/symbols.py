@@ -14,6 +14,7 @@ from typing import IO
 
 from narrows.collectors.elf import Elf
 from narrows.collectors.plain_file import open_plain
+from narrows.collectors.profile.hotspot import in_code_cache
 
 Names = dict[int, bytes]
 
@@ -56,10 +57,12 @@ def in_file(file: IO[bytes], offsets: Iterable[int]) -> Names:
 
 
 def in_compiled_code(pid: int, addresses: Iterable[int]) -> Names:
-    """From the map that a runtime writes for perf."""
+    """From the map that a runtime writes for perf, or else from a JVM's memory."""
     rows = list(_map_rows(pid))
     spans = ((start, size, row) for row, (start, size, _) in enumerate(rows))
-    return _covering(spans, sorted(addresses), lambda row: rows[row][2], aliases=False)
+    wanted = sorted(addresses)
+    mapped = _covering(spans, wanted, lambda row: rows[row][2], aliases=False)
+    return {**in_code_cache(pid, (at for at in wanted if at not in mapped)), **mapped}
 
 
 def _covering(

@@ -7,7 +7,7 @@ import pytest
 import narrows
 from narrows.analyzers.graph.profile import locking_share
 from narrows.analyzers.graph.signs import user_costs
-from narrows.analyzers.programs.costs import HANDSHAKES
+from narrows.analyzers.programs.costs import HANDSHAKES, PATTERNS, REFLECTION, SERIALISING
 from narrows.model.profile import Hotspot, Profile
 from narrows.model.table import Window
 from support.advice import advised, finding, ids
@@ -47,6 +47,27 @@ def test_a_runtime_without_a_map_is_described_in_words_and_told_how_to_write_one
     result = narrows.diagnose(run)
     assert any("unnamed code that was compiled at run time" in x for x in result.verdict.evidence)
     assert "-XX:+DumpPerfMapAtExit" in result.hotspots[0].hint
+
+
+@pytest.mark.parametrize(
+    ("symbol", "cost"),
+    [
+        ("java.util.regex.Pattern.sequence", PATTERNS),
+        ("Ljava/util/regex/Pattern;::compile", PATTERNS),
+        ("java.util.regex.Pattern$Curly.match0", None),
+        ("java.util.regex.Pattern.lambda$Range$10", None),
+        ("java.util.regex.Pattern.matcher", None),
+        (
+            "com.fasterxml.jackson.databind.introspect.POJOPropertiesCollector.collectAll",
+            REFLECTION,
+        ),
+        ("com.fasterxml.jackson.databind.introspect.AnnotatedMethod.callOnWith", SERIALISING),
+        ("com.fasterxml.jackson.databind.ser.BeanSerializer.serialize", SERIALISING),
+    ],
+)
+def test_javas_setting_up_is_told_from_its_use_with_no_callers(symbol, cost):
+    found = [one for one, spots in user_costs([user(1.0, symbol, "JIT")]).items() if spots]
+    assert found == [cost] * bool(cost)
 
 
 def test_a_window_has_its_own_hot_code():

@@ -1,6 +1,7 @@
 """The profile of real programs."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -77,6 +78,34 @@ def test_a_stripped_go_program_is_named_from_its_own_table(tmp_path):
     assert "runtime.main" in hottest.callers
     (software,) = run.inventory.software.values()
     assert (software.kinds, software.settings) == (["go"], {"GOMAXPROCS": "3"})
+
+
+JAVA = """
+public class Cart {
+    static long total(long n) {
+        long sum = 0;
+        for (long i = 1; i < n; i++) sum += n % i;
+        return sum;
+    }
+    public static void main(String[] args) {
+        for (long rounds = 0; total(20000) > 0; rounds++) if (rounds == 500) System.out.println();
+    }
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("javac") or os.geteuid(), reason="needs a JDK, and root")
+def test_a_running_jvms_methods_are_named_with_no_flag(tmp_path):
+    (tmp_path / "Cart.java").write_text(JAVA)
+    subprocess.run(["javac", "Cart.java"], cwd=tmp_path, check=True)
+    with subprocess.Popen(["java", "Cart"], cwd=tmp_path, stdout=subprocess.PIPE) as java:
+        try:
+            java.stdout.readline()
+            narrows("record", "--profile", "-o", "run", "--", "sleep", "1.5", cwd=tmp_path)
+        finally:
+            java.terminate()
+    spots = load(tmp_path / "run").profile.hotspots
+    assert {"Cart.total", "Cart.main"} & {spot.symbol for spot in spots if spot.pid == java.pid}
 
 
 def test_no_profile(tmp_path):
