@@ -77,7 +77,7 @@ def telling_pause(probe: Probe | None, program: str | None) -> Experiment | None
     """None for threads that hinder each other: a pause also parts them, and so costs less."""
     pause, fewer = made(probe, "pause", program), made(probe, "cpus", program)
     is_faster = fewer and fewer.effect and fewer.effect.low > 1
-    return None if pause and is_faster and _value(pause) < _KEPT else pause
+    return None if is_faster and not no_slower(pause) else pause
 
 
 def described(one: Experiment) -> str:

@@ -107,11 +107,17 @@ def test_what_fewer_cpus_show(runs, effect, reach, busy_with, kind):
 
 
 @pytest.mark.parametrize(
-    ("fewer", "pause", "shares"),
-    [(4.7, 0.81, True), (1.4, 0.9, True), (1.0, 0.9, False), (1.4, 1.1, False)],
+    ("fewer", "pause", "margin", "shares"),
+    [
+        (4.7, 0.81, 0.1, True),
+        (1.4, 0.9, 0.1, True),
+        (3.0, 1.02, 0.4, True),  # an unsure result does not outweigh a sure one
+        (1.0, 0.9, 0.1, False),
+        (1.4, 1.1, 0.1, False),  # it polls, and leaves its CPUs to the others either way
+    ],
 )
-def test_threads_that_hinder_each_other_are_not_taken_to_poll(runs, fewer, pause, shares):
-    results = made("cpus", fewer, "counters", 0.5), made("pause", pause, "counters")
+def test_threads_that_hinder_each_other_are_not_taken_to_poll(runs, fewer, pause, margin, shares):
+    results = made("cpus", fewer, "counters", 0.5), made("pause", pause, "counters", 0.4, margin)
     diagnosis = with_results(runs["false-sharing"], *results)
     assert (diagnosis.verdict.kind == "cpu") == shares
     assert ("false-sharing" in [one.id for one in diagnosis.findings[:1]]) == shares
