@@ -58,11 +58,13 @@ class Series:
 
     def run(self) -> None:
         """Fills in the plan's experiments."""
-        with suppress(CutOffError):
+        try:
             if self._plan.metered and self._plan.possible:
                 self._in_slices()
             else:
                 self._in_runs()
+        except CutOffError:
+            say("The time is up, so the last run was stopped and does not count.")
         for arm in self._arms:
             if arm.experiment:
                 self._conclude(arm, arm.experiment)

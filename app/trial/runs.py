@@ -44,7 +44,7 @@ class Bench:
     runs: list[Diagnosis] = field(default_factory=list)
     captures: list[str] = field(default_factory=list)
     deadline: float = math.inf  # on the monotonic clock
-    cutoff: float = math.inf  # likewise, but it ends even a run that goes as usual
+    cutoff: float = math.inf  # likewise. It ends any run, and no run is ended before it
     baseline_seconds: float | None = None
     max_latency: str | None = None
 
@@ -95,12 +95,12 @@ class Bench:
                 yield f"{word} {name}", side[-1]
 
     def _bound(self) -> float | None:
+        if self.cutoff < math.inf:
+            return max(self.cutoff - time.monotonic(), _AT_ONCE)
         left = max(self.deadline - time.monotonic(), 1.0)
         if (usual := self.baseline_seconds) is None:
             return left if left < math.inf else None
-        hung = _TIMES_THE_BASELINE * usual + _MORE_SECONDS
-        until_cutoff = max(self.cutoff - time.monotonic(), _AT_ONCE)
-        return min(hung, max(left, _USUAL_SPREAD * usual), until_cutoff)
+        return min(_TIMES_THE_BASELINE * usual + _MORE_SECONDS, max(left, _USUAL_SPREAD * usual))
 
     def _failure(self, outcome: Outcome, label: str, changed: bool) -> InputError:
         if lines := last_words(Path(outcome.path)):
