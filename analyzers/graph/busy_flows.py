@@ -36,18 +36,18 @@ def busy_flows(view: View, work: Work, way: Literal["sent", "received"]) -> Flow
     for metric in _COLUMNS:
         is_level = METRICS[metric].kind == "level"
         values = view.any_basis(metric) if is_level else view.rates(metric)
-        flows[metric.removeprefix("flow.")] = _picked(np.asarray(values), values.index, keys)
+        flows[metric.removeprefix("flow.")] = _picked(values.tolist(), values.index, keys)
     for name in _WINDOWS:
         table = view.run.tables.get(f"flow.{name}")
         seen = pd.DataFrame() if table is None else table.within(view.window)
         for word, share in _EXTREMES.items():
-            flows[f"{word}_{name}"] = _picked(_quantiles(seen, share), seen.columns, keys)
+            flows[f"{word}_{name}"] = _picked(_quantiles(seen, share).tolist(), seen.columns, keys)
     return flows
 
 
-def _picked(values: Floats, names: "pd.Index[str]", keys: list[str]) -> Floats:
-    known = dict(zip(names.tolist(), values.tolist(), strict=True))
-    return np.array([known.get(key, np.nan) for key in keys])
+def _picked(values: list[float], names: "pd.Index[str]", keys: list[str]) -> list[float]:
+    known = dict(zip(names.tolist(), values, strict=True))
+    return [known.get(key, np.nan) for key in keys]
 
 
 def _quantiles(samples: pd.DataFrame, share: float) -> Floats:

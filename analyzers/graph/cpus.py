@@ -22,7 +22,7 @@ def busy_history(view: View, cpus: list[int]) -> "pd.Series[float] | None":
     ticked = 1 - (idle if waiting is None else idle.add(waiting, fill_value=0)) / len(names)
     scheduled = view.history("cpu.scheduled", names)
     if scheduled is None:
-        return _as_shares(ticked)
+        return as_shares(ticked)
     parts = [view.history(metric, names) for metric in ("cpu.irq", "cpu.softirq")]
     interrupts = sum((part for part in parts if part is not None), ticked * 0) / len(names)
     aligned = [one.reindex(scheduled.index).to_numpy() for one in (ticked, interrupts)]
@@ -49,10 +49,10 @@ def occupied_shares(view: View, spare_cpus: float) -> "pd.Series[float]":
     spare = places * spare_cpus / places.sum() if spare_cpus and places.sum() else 0.0
     # The hypervisor steals from whatever runs, background jobs included.
     wanted = 1 - (spare / cpus["busy"].where(cpus["busy"] > 0)).fillna(0.0) if spare_cpus else 1.0
-    return _as_shares((cpus["busy"] + cpus["steal"]) * wanted)
+    return as_shares((cpus["busy"] + cpus["steal"]) * wanted)
 
 
-def _as_shares(values: "pd.Series[float]") -> "pd.Series[float]":
+def as_shares(values: "pd.Series[float]") -> "pd.Series[float]":
     """numpy clips many times faster than pandas."""
     return pd.Series(values.to_numpy().clip(0, 1), values.index, copy=False)
 

@@ -35,7 +35,9 @@ def find_programs(view: View) -> list[Program]:
     in_load = [key for key, member in everyone.items() if member.facts.in_load]
     # Over the whole run, so that a program has the same role in every phase.
     tables = (view.run.frame(f"process.{name}") for name in ("cpu", "children_cpu") if in_load)
-    assign_roles(view, everyone, sum(one.filter(in_load).mean().sum() for one in tables))
+    series = (row for one in tables for row in one.to_numpy().T[one.columns.isin(in_load)])
+    means = (float(np.nanmean(row)) for row in series if not np.isnan(row).all())
+    assign_roles(view, everyone, sum(means))
     lasting = _lasting(view, everyone)
     moved = over_window(view, "process.read_bytes").add(over_window(view, "process.write_bytes"))
     on_disks = moved.fillna(0.0).to_dict()

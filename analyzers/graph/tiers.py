@@ -1,6 +1,7 @@
 """Where the calls in flight are. What a program owes, less what it awaits, is held inside it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from narrows.analyzers.diagnosis import Hop, Program
@@ -44,11 +45,11 @@ class Tier:
     def rate(self) -> float:
         return sum(hop.rate or 0 for hop in self.inbound)
 
-    @property
+    @cached_property
     def owed(self) -> float:
         return sum(max((hop.under_way or 0) - on_the_network(hop), 0) for hop in self.inbound)
 
-    @property
+    @cached_property
     def awaited(self) -> float:
         return sum(hop.under_way or 0 for hop in self.outbound)
 

@@ -2,7 +2,7 @@
 
 from narrows.analyzers.diagnosis import Program, Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines, doubt, objection
-from narrows.analyzers.graph.cpus import busy_history
+from narrows.analyzers.graph.cpus import as_shares, busy_history
 from narrows.analyzers.graph.reserved import reserved_cpus
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import largest
@@ -115,7 +115,7 @@ def _station(system: System, workers: list[Worker]) -> Station:
         "share",
         "a thread can use one CPU at most",
         Subject(cpus=tuple(homes), threads=tuple(ids)),
-        history=None if history is None else (history / len(ids)).clip(upper=1.0),
+        history=None if history is None else as_shares(history / len(ids)),
         programs=programs_of(workers),
     )
 

@@ -70,7 +70,7 @@ class HopSeries:
     def turns(self) -> Turns | None:
         rates = self._call_rates()
         parts = [
-            np.reshape(one.sample, (-1, 3)) * (1, 1, rates[one.end] * one.seconds / one.timed)
+            np.array(one.sample).reshape(-1, 3) * (1, 1, rates[one.end] * one.seconds / one.timed)
             for one in self._packets
             if one.timed > 0 and one.sample and self.hop.untimed is None
         ]
