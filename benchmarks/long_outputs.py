@@ -23,6 +23,8 @@ class Tool(NamedTuple):
     round: str
     heading: str = ""
     delimiter: str = r"\s+"
+    joint: str = ""  # between two rounds
+    ending: str = ""  # with the number of rounds at @
 
 
 def each(line: str, names: Iterable[object] | int) -> str:
@@ -66,13 +68,36 @@ def _rounds(template: str) -> Iterator[str]:
 def write(tool: Tool, path: Path, size: int) -> None:
     with path.open("w") as file:
         size -= file.write(tool.heading)
-        for text in _rounds(tool.round):
-            if (size := size - file.write(text)) <= 0:
+        for number, text in enumerate(_rounds(tool.round), 1):
+            if (size := size - file.write(tool.joint * (number > 1) + text)) <= 0:
+                file.write(tool.ending.replace("@", str(number)))
                 return
 
 
 def _dated(body: str) -> Tool:
     return Tool("{day:s} {clock:s}\n" + body)
+
+
+def _fields(names: str, figure: str) -> str:
+    return each(f', "@": {figure}', names.split())
+
+
+def _sysstat_json(stamp: str, **lists: Iterable[str]) -> Tool:
+    rows = {
+        name: ",\n".join(6 * "\t" + "{{" + row + "}}" for row in own) for name, own in lists.items()
+    }
+    body = (
+        f',\n\t\t\t\t\t"{name.replace("_", "-")}": [\n{own}\n\t\t\t\t\t]'
+        for name, own in rows.items()
+    )
+    return Tool(
+        '\t\t\t\t{{\n\t\t\t\t\t"timestamp": ' + stamp + "".join(body) + "\n\t\t\t\t}}",
+        '{"sysstat": {\n\t"hosts": [\n\t\t{\n\t\t\t"nodename": "lab",\n'
+        '\t\t\t"number-of-cpus": 64,\n\t\t\t"date": "2026-03-03",\n\t\t\t"statistics": [\n',
+        ",",
+        ",\n",
+        "\n\t\t\t]\n\t\t}\n\t]\n}}\n",
+    )
 
 
 _BANNER = "Linux 6.8.0 (lab) \t2026-03-03 \t_x86_64_\t(64 CPU)\n"
@@ -84,6 +109,23 @@ _NIC_COUNTERS += [
     f"{w}x{n}_{what}" for w in "rt" for n in range(64) for what in ("packets", "bytes")
 ]
 _TCP = "ActiveOpens PassiveOpens AttemptFails EstabResets InSegs OutSegs RetransSegs InErrs OutRsts"
+_JSON_CPUS = [
+    f'"cpu": "{cpu}"'
+    + _fields("usr sys", "{p30:.2f}")
+    + _fields("iowait soft", "{p5:.2f}")
+    + _fields("nice irq steal guest gnice", "0.00")
+    + _fields("idle", "{rest:.2f}")
+    for cpu in _CPUS
+]
+_CPU_STAT = (
+    "usage_usec {c900000}\nuser_usec {c700000}\nsystem_usec {c200000}\nnr_periods {c20}\n"
+    "nr_throttled {c3}\nthrottled_usec {c90000}\nnr_bursts 0\nburst_usec 0\n"
+)
+_CGROUP_FILES = [
+    *(f"cpu.stat:{line}" for line in _CPU_STAT.splitlines()),
+    *("cpu.max:200000 100000", "memory.current:4{r99999999:08d}", "memory.max:536870912"),
+    *(f"memory.events:{line}" for line in ("low 0", "high 0", "max {c3}", "oom 0", "oom_kill 0")),
+]
 _LINUX = {
     "vmstat": Tool(
         "procs -----------memory---------- ---swap-- -----io---- -system-- ------cpu-----\n"
@@ -204,6 +246,61 @@ _LINUX = {
             "    {c90000000} {c90000}      0       0       0       0\n",
             _NICS,
         )
+    ),
+    "ifconfig": _dated(
+        each(
+            "@: flags=4163<UP,BROADCAST,RUNNING,MULTICAST>  mtu 1500\n"
+            "        inet 192.0.2.10  netmask 255.255.255.0  broadcast 192.0.2.255\n"
+            "        ether 02:00:00:00:00:01  txqueuelen 1000  (Ethernet)\n"
+            "        RX packets {c90000}  bytes {c90000000} ({c2:.1f} GiB)\n"
+            "        RX errors 0  dropped {c2}  overruns 0  frame 0\n"
+            "        TX packets {c90000}  bytes {c90000000} ({c2:.1f} GiB)\n"
+            "        TX errors 0  dropped 0 overruns 0  carrier 0  collisions 0\n\n",
+            _NICS,
+        )
+    ),
+    "ss": _dated(
+        "State Recv-Q Send-Q  Local Address:Port  Peer Address:PortProcess\n"
+        + each(
+            "ESTAB 0      {r900000:-7d}     10.0.0.1:373@    10.0.0.2:5201\n"
+            "\t skmem:(r0,rb131072,t{r90000},tb2036736,f{r4000},w{r900000},o0,bl0,d0) cubic "
+            "wscale:10,10 rto:204 rtt:{r4:.3f}/{r1:.3f} mss:1448 pmtu:1500 rcvmss:536 advmss:1448 "
+            "cwnd:1{r99:02d} ssthresh:{r300} bytes_sent:{c90000000} bytes_retrans:{c3000} "
+            "bytes_acked:{c90000000} segs_out:{c60000} segs_in:{c3000} data_segs_out:{c60000} "
+            "send {r900000000}bps lastrcv:{t}000 pacing_rate {r900000000}bps delivery_rate "
+            "{r900000000}bps delivered:{c60000} busy:{c999}ms unacked:{r99} retrans:0/{c3} "
+            "rcv_space:14480 rcv_ssthresh:64088 notsent:{r900000} minrtt:0.01 snd_wnd:3988480\n",
+            range(10, 26),
+        )
+    ),
+    "tc -s qdisc": _dated(
+        each(
+            "qdisc fq_codel 0: dev eth0 parent :@ limit 10240p flows 1024 quantum 1514 target 5ms "
+            "interval 100ms memory_limit 32Mb ecn drop_batch 64 \n"
+            " Sent {c90000000} bytes {c90000} pkt (dropped {c2}, overlimits 0 requeues {c9}) \n"
+            " backlog {r90000}b {r60}p requeues {c9}\n"
+            "  maxpacket 68130 drop_overlimit 0 new_flow_count {c90} ecn_mark 0\n"
+            "  new_flows_len 0 old_flows_len {r3}\n",
+            range(1, 9),
+        )
+        + "qdisc tbf 8002: dev eth1 root refcnt 2 rate 500Mbit burst 524250b lat 20ms \n"
+        " Sent {c90000000} bytes {c90000} pkt (dropped 0, overlimits {c2000} requeues 0) \n"
+        " backlog {r900000}b {r9}p requeues 0\n"
+    ),
+    "cpu.stat": _dated(_CPU_STAT),
+    "cgroup files": _dated(
+        each(each("/sys/fs/cgroup/#.slice/@\n", _CGROUP_FILES).replace("#", "@"), ["web", "db"])
+    ),
+    "mpstat JSON": _sysstat_json('"{clock:s}"', cpu_load=_JSON_CPUS),
+    "sadf -j": _sysstat_json(
+        '{{"date": "{day:s}", "time": "{clock:s}", "utc": 1, "interval": 1}}',
+        cpu_load=_JSON_CPUS[:9],
+        disk=(
+            f'"disk-device": "{disk}"'
+            + _fields("tps rd_sec wr_sec rkB wkB", "{r90000:.2f}")
+            + _fields("areq-sz aqu-sz await util-percent", "{r9:.2f}")
+            for disk in _DISKS[:4]
+        ),
     ),
     "docker stats": Tool(
         "CONTAINER ID   NAME   CPU %   MEM USAGE / LIMIT   MEM %   NET I/O   BLOCK I/O   PIDS\n"
@@ -394,6 +491,20 @@ _PROGRAMS = {
         "     GCT\n",
     ),
 }
+_IPERF_SUM = (
+    '"start":\t{last}.000177,\n"end":\t{t}.000177,\n"seconds":\t1.0000{r999999999999:012d},\n'
+    '"bytes":\t11{r999999:06d},\n"bits_per_second":\t9{r9999999:07d}.{r999999999:09d},\n'
+    '"retransmits":\t{r3},\n"omitted":\tfalse,\n"sender":\ttrue'
+)
+_IPERF_STREAM = '"socket":\t@,\n"snd_cwnd":\t{r3000000},\n"rtt":\t{r900},\n' + _IPERF_SUM
+_IPERF_INTERVAL = (
+    '{{\n"streams":\t['
+    + each("{{\n" + _IPERF_STREAM + "\n}}, ", [5, 7])[:-2]
+    + '],\n"sum":\t{{\n'
+    + _IPERF_SUM
+    + "\n}}\n}}"
+)
+_IPERF_START = '{"connected": [{"socket": 5}, {"socket": 7}], "test_start": {"protocol": "TCP"}}'
 _LOADS = {
     "JMeter samples": Tool(
         50 * "{unix}{r999:03d},{r90},GET /item,200,OK,Users 1-{r50},text,true,,{r9000},120,50,50\n",
@@ -421,6 +532,33 @@ _LOADS = {
         )
         + "[SUM] {last}.00-{t}.00 sec  2{r99:02d} MBytes  1.{r99:02d} Gbits/sec  0\n- - - - - -\n",
         "Connecting to host lab, port 5201\n[ ID] Interval  Transfer  Bitrate  Retr  Cwnd\n",
+    ),
+    "iperf3 JSON": Tool(
+        _IPERF_INTERVAL.replace("\n", "\n\t\t\t\t"),
+        '{\n\t"start":\t' + _IPERF_START + ',\n\t"intervals":\t[',
+        joint=", ",
+        ending='],\n"end": {"sum_received": {"end": @, "bytes": 1, "bits_per_second": 95e6}}\n}\n',
+    ),
+    "iperf3 JSON stream": Tool(
+        '{{"event":"interval","data":' + "".join(_IPERF_INTERVAL.split()) + "}}\n",
+        '{"event":"start","data":' + _IPERF_START + "}\n",
+        ",",
+    ),
+    "iperf 2": Tool(
+        each("[  @] {last}.0000-{t}.0000 sec  1{r99:02d} MBytes   9{r99:02d} Mbits/sec\n", [1, 2])
+        + "[SUM] {last}.0000-{t}.0000 sec  2{r99:02d} MBytes  1.{r99:02d} Gbits/sec\n",
+        "Client connecting to lab, TCP port 5001\n"
+        + each("[  @] local 10.0.0.1 port 3726@ connected with 10.0.0.2 port 5001\n", [1, 2])
+        + "[ ID] Interval       Transfer     Bandwidth\n",
+        ending="[SUM] 0.0000-@.0000 sec  900 GBytes  1.50 Gbits/sec\n",
+    ),
+    "iperf 2 CSV": Tool(
+        each(
+            "20260303{t:06d},10.0.0.1,5223@,10.0.0.2,5001,@,{last}.0-{t}.0,"
+            "11{r999999:06d},9{r9999999:07d}\n",
+            [1, 2],
+        ),
+        delimiter=",",
     ),
 }
 TOOLS = _LINUX | _UNIX | _COUNTERS | _GPUS | _PROGRAMS | _LOADS

@@ -53,7 +53,7 @@ def read_csv(tool: Tool, path: Path) -> None:
 
 
 def file_of(name: str, size: int, folder: Path) -> Path:
-    path = folder / f"{re.sub(r'[^A-Za-z]+', '_', name).strip('_')}-{size}.txt"
+    path = folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', name).strip('_')}-{size}.txt"
     if not path.exists():
         write(TOOLS[name], path, size)
     return path

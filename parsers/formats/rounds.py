@@ -150,24 +150,31 @@ def layouts(
     document: Document, reading: Reading, cells: Cells, lines: Places, kinds: Places, starts: Mask
 ) -> Iterator[Layout]:
     """`kinds` and `starts` are by line. What is added to a layout is recorded after its turn."""
-    stamp_lines, times = stamps.stamp_lines(cells)
-    times = stamps.past_midnight(times)
+    for places, times in timed_rounds(reading, stamps.stamp_lines(cells), lines, kinds, starts):
+        layout = Layout(document, reading, cells, lines[places], times)
+        yield layout
+        layout.record()
+
+
+def timed_rounds(
+    reading: Reading, stamped: tuple[Places, Figures], lines: Places, kinds: Places, starts: Mask
+) -> Iterator[tuple[Places, Figures]]:
+    """For each layout, its places in `lines` by round and line, and each round's time."""
+    stamp_lines, times = stamped[0], stamps.past_midnight(stamped[1])
     if not len(lines):
         return
     starts = starts.copy()
     starts[0] = True
     after_stamps = lines.searchsorted(stamp_lines[changes(times)])
     starts[after_stamps[after_stamps < len(lines)]] = True
-    first_dated = lines.searchsorted(stamp_lines.min(initial=len(cells)))
+    first_dated = lines.searchsorted(stamp_lines.min(initial=lines[-1] + 1))
     if first_dated < len(lines):
         last = latest(stamp_lines, times, lines[-1:])[0]
         reading.clock = "wall" if last > 2 * DAY else "time-of-day"
     for part, undated in ((slice(first_dated), True), (slice(first_dated, None), False)):
         for places in alike(kinds[part], starts[part], in_order=undated):
-            own = lines[part][places]
-            layout = Layout(document, reading, cells, own, latest(stamp_lines, times, own[:, 0]))
-            yield layout
-            layout.record()
+            places += part.start or 0
+            yield places, latest(stamp_lines, times, lines[places[:, 0]])
 
 
 def starting(pattern: str) -> Callable[[list[str]], str | None]:

@@ -6,7 +6,7 @@ a format judges one line of each shape, and the figures are then taken a column 
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from string import digits
 from typing import Any, TypeVar
 
@@ -36,6 +36,7 @@ _CHANGEABLE = (
 _LONGEST_COMMON_FIGURE, _LONGEST_COUNTER = 5, 20  # characters
 _MINUTES = pa.array([f":{minute:02}:" for minute in range(60)])
 _UNIT_SEPARATOR = "\x1f"
+_ROWS_AT_ONCE = 2**11
 
 
 def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places, Places]:
@@ -122,7 +123,7 @@ class _Spellings:
         self._append(others, values)
         figures = np.frombuffer(self._values), np.append(np.full(last + 1, -1, np.int8), powers)
         words = np.flatnonzero(np.isnan(values))
-        words = np.append(0, words[~_matching(others.take(words), _CHANGEABLE)] + last + 1)
+        words = np.append(0, words[~matching(others.take(words), _CHANGEABLE)] + last + 1)
         kinds = np.isnan(figures[0]).astype(np.min_scalar_type(len(words) + 1))
         kinds[words] = np.arange(len(words)) + 2
 
@@ -143,18 +144,18 @@ def _values_of(spellings: Any) -> Values:
     values[plain] = spellings.filter(plain).cast(pa.float64()).to_numpy()
     values[values > 1e20] = np.nan  # no counter is longer than 2**64
     others = np.flatnonzero(~plain)
-    simple = _matching(spellings.take(others), _SIMPLE)
+    simple = matching(spellings.take(others), _SIMPLE)
     spelled = spellings.take(others[simple])
     bare = pc.ascii_rtrim(spelled, "%BkKmMgGtTP")
     values[others[simple]] = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy()
     suffix = pc.ascii_upper(pc.utf8_slice_codeunits(spelled, -1))
     powers[others[simple]] = pc.index_in(suffix, pa.array(_SUFFIXES)).fill_null(-1)
     others = others[~simple]
-    thousands = _matching(spellings.take(others), _THOUSANDS)
+    thousands = matching(spellings.take(others), _THOUSANDS)
     bare = pc.replace_substring(spellings.take(others[thousands]), ",", "")
     values[others[thousands]] = bare.cast(pa.float64()).to_numpy()
     others = others[~thousands]
-    others = others[_matching(spellings.take(others), _GROUPED)]
+    others = others[matching(spellings.take(others), _GROUPED)]
     words = spellings.take(others).to_pylist()
     values[others] = np.array([decimal(word.rstrip("%")) for word in words], float)
     return values, powers
@@ -178,7 +179,7 @@ def replacing(replacements: Mapping[str, str], blanks: str = "") -> Callable[[by
     return edit
 
 
-def _matching(strings: Any, pattern: str) -> Mask:
+def matching(strings: Any, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False))
 
 
@@ -253,8 +254,9 @@ class Cells:
 
     @classmethod
     def of_rows(cls, rows: Iterable[Sequence[str]]) -> "Cells":
-        text = "\n".join(_UNIT_SEPARATOR.join(row).replace("\n", " ") for row in rows)
-        return cls([text.replace('"', "'").encode(errors="replace")], _UNIT_SEPARATOR)
+        lines = (_UNIT_SEPARATOR.join(row).replace("\n", " ") for row in rows)
+        pieces = iter(lambda: "\n".join(islice(lines, _ROWS_AT_ONCE)).replace('"', "'"), "")
+        return cls((piece.encode(errors="replace") for piece in pieces), _UNIT_SEPARATOR)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -272,7 +274,7 @@ class Cells:
     def match(self, codes: Places, pattern: str) -> Mask:
         """Whether each cell holds an RE2 pattern."""
         of_cell, firsts = numbered(codes)
-        return np.asarray(_matching(self.spellings.take(codes[firsts]), pattern)[of_cell])
+        return np.asarray(matching(self.spellings.take(codes[firsts]), pattern)[of_cell])
 
     def numbered(self, codes: Places) -> tuple[Places, Places]:
         """As `numbered`, but by spelling: a long figure can have several codes."""

@@ -133,7 +133,6 @@ class Snapshots:
         self.reading = Reading()
         self.at: float | None = None
         self._pending: dict[tuple[str, int | None], dict[str, float]] = {}
-        self._parts: set[tuple[str, str, str]] = set()
 
     def lines(self, whole: str = r"\D$") -> Iterator[str]:
         for line in whole_lines(self.document, self.reading, whole):
@@ -151,18 +150,10 @@ class Snapshots:
         if len(pending) > limits.SERIES:
             raise limits.too_many(self.document.name, "series", limits.SERIES)
 
-    def add_part(self, metric: str, instance: str, part: str, value: float) -> None:
-        """For a metric that is the sum of several counters."""
-        if (metric, instance, part) in self._parts:
-            self.flush()
-        self._parts.add((metric, instance, part))
-        pending = self._pending.setdefault((metric, None), {})
-        pending[instance] = pending.get(instance, 0.0) + value
-
     def flush(self) -> None:
         for (metric, wrap_bits), values in self._pending.items():
             self.reading.totals(metric, values, self.at, wrap_bits)
-        self._pending, self._parts = {}, set()
+        self._pending = {}
 
     def finish(self, command: str) -> Reading:
         self.flush()

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ FIGURE = r"\d[\d.,]{0,30}(?:[eE][-+]?\d{1,2})?"
 
 # A closing row this much shorter than the others is a buffer draining, not a rate.
 _SLIVER = 0.25
+_OBJECT = re.compile(r"^[ \t]*(\{)", re.M)
 # JSON's fields are not ours to trust: each is checked as it is read.
 Json = dict[str, Any]
 
@@ -240,24 +241,22 @@ def whole(value: float | None) -> int | None:
     return None if value is None else round(value)
 
 
-def json_objects(document: Document, *keys: str) -> list[Json]:
+def json_objects(document: Document, *keys: str) -> Iterator[Json]:
     """The whole objects that have one of the keys. Tools print warnings around their JSON."""
-    found = [item for item in _objects(document.text) if item.keys() & set(keys)]
-    if not found:
+    found = (item for item in _objects(document.text) if item.keys() & keys)
+    if (first := next(found, None)) is None:
         cure = "Let the run finish, and give its output unedited."
         raise InputError(document.name, "its JSON is cut short or damaged", cure)
-    return found
+    return chain([first], found)
 
 
 def _objects(text: str) -> Iterator[Json]:
     decoder, reached = json.JSONDecoder(), 0
-    for match in re.finditer(r"^[ \t]*(\{)", text, re.M):
-        if match.start() < reached:
-            continue
+    while match := _OBJECT.search(text, reached):
         try:
             value, reached = decoder.raw_decode(text, match.start(1))
         except json.JSONDecodeError as error:
-            reached = text.rfind("\n", 0, error.pos) + 1
+            reached = max(text.rfind("\n", 0, error.pos) + 1, match.end())
         except (ValueError, RecursionError):
             return
         else:

@@ -25,7 +25,7 @@ from narrows.parsers.formats.reading import showing
 
 def _results(document: Document) -> common.Results:
     # --status-interval prints the totals so far again and again; the last covers the run.
-    report = common.json_objects(document, "fio version")[-1]
+    *_, report = common.json_objects(document, "fio version")
     entries = parts(report, "jobs") or parts(report, "client_stats")
     entries = [entry for entry in entries if entry.get("jobname") != "All clients"]
     shared = command_options(document.command) | part(report, "global options")

@@ -1,64 +1,73 @@
 """iperf 2's text, from the client or the server."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import numpy as np
 
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.grid import Instances
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import amount, options_of
 from narrows.parsers.formats.loads.common import Result, find, mean_of, ratio, sum_of, times
-from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, read_row, streams_of, totals
+from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, totals
+from narrows.parsers.formats.loads.iperf_table import Printed, RowTable
 from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.text.cells import Figures, Places
 
 _START = re.compile(r"Client connecting to |Server listening on (?:TCP|UDP) |\d connected with ")
 _VALUED = "bcfilnoptwxyBFHLMOPSTZ"
 _DEFAULT_UDP_RATE = 1024 * 1024
 
 
+class Rows(Protocol):
+    """The rows of the text or of the CSV, which are given as their places."""
+
+    stream: Instances
+    starts: Figures
+
+    def figures(self, rows: Places) -> Figures: ...
+
+    def listed(self, rows: Places) -> list[Row]: ...
+
+
 def _results(document: Document) -> common.Results:
     server = "Server listening" in document.text and "Client connecting" not in document.text
-    runs = ["\n".join(lines) for lines in _runs(document.text)]
-    results = [result for run in runs if (result := _result(run, server))]
+    table = RowTable(document)
+    runs = table.runs(_START.pattern)
+    results = [result for run in runs if (result := _result(table, run, server))]
     for result in results:
         apply_command(result.load, document.command)
     return results
 
 
-def _runs(text: str) -> Iterator[list[str]]:
-    """A connection that is made after a summary belongs to the next run."""
-    lines: list[str] = []
-    last = None
-    for line in text.splitlines():
-        if last and last.start == 0 and _START.search(line):
-            yield lines
-            lines, last = [], None
-        last = read_row(line) or last
-        lines.append(line)
-    yield lines
+def _split(table: Rows, own: Places) -> tuple[list[Figures], list[Row], int]:
+    """The intervals that add up to the whole, the summary rows, and how many streams there are.
+
+    Nothing marks a summary, but that it starts at 0 again.
+    """
+    groups = sorted(table.stream.at(own).groups(), key=lambda group: group[1][0])
+    both_ways = any(name.startswith("*") for name, _ in groups)
+    streams: list[Places] = []
+    sums: list[Places] = []
+    summary: list[int] = []
+    for name, places in groups:
+        if not (both_ways and name.startswith("SUM")):
+            closed = table.starts[own[places[-1]]] == 0
+            summary += [own[places[-1]]] if closed else []
+            if len(progress := own[places[: -1 if closed else None]]):
+                (sums if name.startswith("SUM") else streams).append(progress)
+    count = sum(not name.startswith("SUM") for name, _ in groups)
+    return list(map(table.figures, sums or streams)), table.listed(np.array(summary, int)), count
 
 
-def split_rows(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
-    """Interval rows and summary rows. Nothing marks a summary, but that it starts at 0 again."""
-    streams: dict[str, list[Row]] = defaultdict(list)
-    both_ways = any(row.stream.startswith("*") for row in rows)
-    for row in rows:
-        if not (both_ways and row.is_sum):
-            streams[row.stream].append(row)
-    progress = [
-        row for own in streams.values() for row in own[: -1 if own[-1].start == 0 else None]
-    ]
-    return progress, [own[-1] for own in streams.values() if own[-1].start == 0]
-
-
-def _result(text: str, server: bool) -> Result | None:
-    rows = [row for line in text.splitlines() if (row := read_row(line))]
+def _result(table: RowTable, run: Printed, server: bool) -> Result | None:
+    rows, text = run.rows, run.text
     # On a client, the rows with a loss are the server's reports.
-    reports = [row for row in rows if row.lost is not None and "Server Report" in text]
-    own = [row for row in rows if row.lost is None or not reports]
+    reported = table.has_loss[rows] & ("Server Report" in text)
     udp = "UDP" in text or "datagrams" in text.lower()
     peer = re.search(r"connected with (\S+) port", text)
     load = Load(
@@ -68,23 +77,23 @@ def _result(text: str, server: bool) -> Result | None:
         peer=peer[1] if peer else None,
         message_bytes=find(r"(?:Sending|Receiving) # byte datagrams", text),
     )
-    result = summarise(load, own, reports)
+    result = summarise(load, table, rows[~reported], table.listed(rows[reported]))
     gap = find(r"IPG target: # us", text, 1e-6)
     load.offered_bits_per_second = times(ratio(times(load.message_bytes, 8), gap), load.streams)
     return result
 
 
-def summarise(load: Load, own: Sequence[Row], reports: Sequence[Row]) -> Result | None:
+def summarise(load: Load, table: Rows, own: Places, reports: Sequence[Row]) -> Result | None:
     """Fill in the load from this side's rows, and from the receiver's where it sent them."""
-    progress, summary = split_rows(own)
-    load.streams = len({row.stream for row in own if not row.is_sum}) or None
+    progress, summary, count = _split(table, own)
+    load.streams = count or None
     reported = [row for row in reports if not row.is_sum]
     heard = bool(reported) and len(reported) >= (load.streams or 1)
     delivered = reported if heard else totals(summary)
     counted = [row for row in reported or totals(summary) if row.datagrams]
     lost, datagrams = sum_of(row.lost for row in counted), sum_of(r.datagrams for r in counted)
     load.loss = ratio(lost and min(lost, datagrams or 0), datagrams)
-    intervals = intervals_of(streams_of(progress), scale=1 - (load.loss or 0) if reported else 1)
+    intervals = intervals_of(progress, scale=1 - (load.loss or 0) if reported else 1)
     warnings = []
     if delivered:
         load.seconds = max(row.end for row in delivered)
@@ -99,7 +108,7 @@ def summarise(load: Load, own: Sequence[Row], reports: Sequence[Row]) -> Result 
         load.packets_per_second = ratio(datagrams * (1 - (load.loss or 0)), load.seconds)
     streams = [row.rest for row in summary if not row.is_sum]
     if load.protocol == "tcp":
-        load.retransmits = common.whole(sum_of(find(r"^\s+\d+/\d+\s+#\s", s) for s in streams))
+        load.retransmits = common.whole(sum_of(find(r"^\s+\d+/\d+\s+#[\s-]", s) for s in streams))
     load.details = common.known(
         writes=sum_of(find(r"^\s+#/\d+\s", rest) for rest in streams),
         lost_datagrams=lost,
@@ -133,6 +142,7 @@ FORMAT = common.load_format(
     "iperf -c HOST",
     showing(_START, "/sec"),
     _results,
+    unfolds=True,
     passed_over=r"\[ *\w+\](?: local |.*/sec)",
 )
 SIGNS = Signs(

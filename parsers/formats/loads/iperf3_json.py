@@ -55,6 +55,8 @@ def _tests(document: Document) -> list[Json]:
                 streamed = {"intervals": []}
                 tests.append(streamed)
             if event == "interval":
+                if streamed["intervals"]:  # the first shows how many streams there are
+                    part(item, "data").pop("streams", None)
                 streamed["intervals"].append(item.get("data"))
             else:
                 streamed[event] = item.get("data")

@@ -10,8 +10,8 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Result, find, mean_of, ratio, sum_of, times
 from narrows.parsers.formats.loads.iperf3_options import apply_command
-from narrows.parsers.formats.loads.iperf3_table import Printed, RowTable
 from narrows.parsers.formats.loads.iperf_rows import Row, intervals_of, totals
+from narrows.parsers.formats.loads.iperf_table import Printed, RowTable
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Mask
 

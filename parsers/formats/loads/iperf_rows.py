@@ -1,7 +1,6 @@
 """The rows that iperf 2 and 3 both print: `[ID] START-END sec AMOUNT RATE ...`."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from narrows.parsers.formats.loads.common import FIGURE, Interval, figure
 from narrows.parsers.text.cells import Figures
 
 ROW = re.compile(
-    rf"\[\s*(?P<id>\*?\d+|SUM(?:-\d+)?)\](?:\[(?P<role>[TR]X) ?- ?[CS]\])?\s*"
+    rf"\[\s*(?P<id>\*?\d+|SUM(?: ?- ?\d+)?)\](?:\[(?P<role>[TR]X) ?- ?[CS]\])?\s*"
     rf"(?P<start>{FIGURE})\s*-\s*(?P<end>{FIGURE})\s+sec\s+"
     rf"(?P<amount>{FIGURE})\s+(?P<size>[KMGT]?)Bytes\s+"
     rf"(?P<rate>{FIGURE})\s+(?P<prefix>[KMGT]?)(?P<unit>bits|Bytes)/sec"
@@ -68,14 +67,6 @@ def totals(rows: Iterable[Row]) -> list[Row]:
     rows = list(rows)
     summed = {row.role for row in rows if row.is_sum}
     return [row for row in rows if row.is_sum or row.role not in summed]
-
-
-def streams_of(rows: Iterable[Row]) -> list[Figures]:
-    """For each stream that counts towards the whole, its rows' starts, ends and rates."""
-    found = defaultdict(list)
-    for row in totals(rows):
-        found[row.stream, row.role].append((row.start, row.end, row.bits_per_second))
-    return [np.array(own) for own in found.values()]
 
 
 def intervals_of(streams: list[Figures], offset: float = 0.0, scale: float = 1.0) -> Figures:

@@ -31,7 +31,7 @@ def _is_json(text: str) -> bool:
 
 def _results(document: Document) -> common.Results:
     if _is_json(document.text):
-        reports = common.json_objects(document, "latencies")
+        reports = list(common.json_objects(document, "latencies"))
     else:
         reports = [_as_json(text) for text in common.split_runs(document.text, _TOTAL.pattern)]
     if (options := go_options_of(document.command, "vegeta", "report")) and options.has("every"):

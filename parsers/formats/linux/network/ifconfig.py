@@ -2,36 +2,60 @@
 
 import re
 
-from narrows.model.inventory import UNNAMED_NIC
-from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format, named_nic
-from narrows.parsers.formats.reading import Reading
+import numpy as np
 
-_HEADING = re.compile(r"\s*([\w.@:-]{1,15}?):? +(?:flags=\d+<|Link encap:)")
-_MTU = re.compile(r"\b(?:mtu |MTU:)([0-9]{1,6})")
-_WAY = re.compile(r"\b([RT]X) ")
-_COUNTER = re.compile(rf"\b(packets|bytes|errors|dropped|overruns)[ :]({COUNT})\b")
+from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.linux.common import (
+    COUNT,
+    counted,
+    linux_format,
+    named_nic,
+    whole_cells,
+)
+from narrows.parsers.formats.matching import matched_grid
+from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.stamps import stamp_lines
+
+_COMMAND = "ifconfig -a"
+_HEADING = re.compile(r"^(?P<name>[\w.@:-]{1,15}?):? (?:flags=\d+<|Link encap:)")
+_MTU = re.compile(r"\b(?:mtu |MTU:)(?P<mtu>[0-9]{1,6})")
+_COUNTER = re.compile(rf"\b(packets|bytes|errors|dropped|overruns) (?P<count>{COUNT})\b")
+# The older layouts join each counter to its name. The colons of aliases and times stay.
+_JOINT = re.compile(rb":(?<=(?:kets|ytes|rors|pped|runs|rame|rier|ions):)(?=\d)")
 _METRICS = {"packets": "packets", "bytes": "bytes", "errors": "errors", "dropped": "drops"}
 
 
+def _apart(piece: bytes) -> bytes:
+    return _JOINT.sub(b" ", piece)
+
+
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    name = document.device or UNNAMED_NIC
-    for line in snapshots.lines():
-        if heading := _HEADING.match(line):
-            name = heading[1]
-        if ":" in name:  # an alias, which has no counters of its own
-            continue
-        if mtu := _MTU.search(line):
-            named_nic(snapshots.reading.inventory, name).mtu = int(mtu[1])
-        _, *parts = _WAY.split(line)
-        for way, rest in zip(parts[::2], parts[1::2], strict=True):
-            for counter, value in _COUNTER.findall(rest):
-                if counter in _METRICS:
-                    snapshots.add(f"nic.{way.lower()}_{_METRICS[counter]}", {name: float(value)})
-                elif way == "RX":
-                    snapshots.add("nic.rx_missed", {name: float(value)})
-    return snapshots.finish("ifconfig -a")
+    reading = Reading()
+    cells = whole_cells(document, reading, edit=_apart)
+    headings, mtus, counters = (
+        matched_grid(document, reading, cells, one) for one in (_HEADING, _MTU, _COUNTER)
+    )
+    sizes = mtus.figures("mtu")
+    for name, rows in headings.above(mtus.lines, "name", document.nic).groups():
+        if ":" not in name:  # an alias has nothing of its own
+            named_nic(reading.inventory, name).mtu = int(sizes[rows[-1]])
+    nics = headings.above(counters.lines, "name", document.nic)
+    counts = np.where(nics.where(lambda name: ":" in name), np.nan, counters.figures("count"))
+    totals = Totals(document, reading, stamp_lines(cells))
+    for metric, rows in counters.described(_metric).groups():
+        if metric:
+            totals.add(metric, nics.at(rows), counters.lines[rows], counts[rows])
+    return counted(document, totals.recorded(), _COMMAND)
 
 
-FORMAT = linux_format("ifconfig", "ifconfig -a", r"RX packets[ :]\d+ +(?:bytes|errors)", _parse)
+def _metric(counter: re.Match[str]) -> str:
+    way = "".join(re.findall(r"\b([RT]X) ", counter.string[: counter.start()])[-1:]).lower()
+    if way and counter[1] in _METRICS:
+        return f"nic.{way}_{_METRICS[counter[1]]}"
+    return "nic.rx_missed" if way == "rx" else ""
+
+
+FORMAT = linux_format(
+    "ifconfig", _COMMAND, r"RX packets[ :]\d+ +(?:bytes|errors)", _parse, unfolds=True
+)

@@ -1,28 +1,39 @@
 """`ss -tinm` and `ss -uanm`: each socket's windows, buffers and counters."""
 
 import re
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from narrows.model.inventory import Flow
 from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.grid import Instances
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    Snapshots,
+    counted,
     integer,
     linux_format,
+    whole_text,
     without_last_word,
 )
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
-from narrows.parsers.text.numbers import decimal
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text import stamps
+from narrows.parsers.text.cells import Figures, Places, changes, flagged, latest, matching
 
 _COMMAND = "ss -tinm"
 # A filter on one state or protocol takes that column away.
-_SOCKET = re.compile(
-    rf"\s*(?:(?P<protocol>tcp|udp)\s+)?(?:(?P<state>[A-Z][A-Z12-]+)\s+)?(?P<unread>{COUNT})\s+"
-    rf"(?P<unacked>{COUNT})\s+(?P<local>\S+:[\w*-]+)\s+(?P<remote>\S+:[\w*-]+)(?P<rest>\s.*)?"
+_SOCKET = (
+    rf"^\s*(?:(?P<protocol>tcp|udp)\s+)?(?:(?P<state>[A-Z][A-Z12-]+)\s+)?(?P<unread>{COUNT})\s+"
+    rf"(?P<unacked>{COUNT})\s+(?P<local>\S+:[\w*-]+)\s+(?P<remote>\S+:[\w*-]+)(?:\s|$)"
 )
+_IN_USE = r"^\s*(?:(?:tcp|udp)\s+)?(?:ESTAB\s|UNCONN\s|\d)"
 _SIGN = re.compile(r"skmem:\(r\d|rto:\d.* cwnd:\d")
-_MEMORY = re.compile(r"skmem:\(([^)]*)\)")
 _MILLISECOND = 1e-3
 # ss leaves out a counter that is zero. Each has the one whose presence shows that it would print.
 _COUNTERS = {
@@ -52,60 +63,69 @@ _LEVELS = {
 def _parse(document: Document) -> Reading:
     # A counter that was cut off would read as zero. Those all come before minrtt.
     nearly_whole = "minrtt:" in document.text.rpartition("\n")[2]
-    snapshots = Snapshots(without_last_word(document) if nearly_whole else document)
-    socket = None
-    for line in snapshots.lines(whole=r",d\d+\)$"):
-        if match := _SOCKET.fullmatch(line):
-            socket, line = match, match["rest"] or ""
-        if socket and _SIGN.search(line):
-            if socket["state"] in (None, "ESTAB", "UNCONN"):
-                _add_socket(snapshots, socket, line)
-            socket = None
-    return snapshots.finish(_COMMAND)
+    document, reading = without_last_word(document) if nearly_whole else document, Reading()
+    document = replace(document, text=whole_text(document, reading, r",d\d+\)$"))
+    return counted(document, _totals(document, reading).recorded(), _COMMAND)
 
 
-def _figures(details: str) -> dict[str, float]:
-    texts = dict(re.findall(r"\b(\w+):([\d.,/]+)", details))
-    # rtt:mean/variance and retrans:outstanding/total.
-    texts = {name: text.split("/")[-1 if name == "retrans" else 0] for name, text in texts.items()}
-    if memory := _MEMORY.search(details):
-        texts |= {f"skmem.{name}": text for name, text in re.findall(r"([a-z]+)(\d+)", memory[1])}
-    return {name: value for name, text in texts.items() if (value := decimal(text)) is not None}
+def _totals(document: Document, reading: Reading) -> Totals:
+    """The details join each figure to its name, so these lines have no shapes in common."""
+    stretches = (pc.replace_substring(one, "\t", " ") for one in document.lines())
+    lines = pa.chunked_array(stretches, pa.string()).combine_chunks()
+    is_title, is_detailed = matching(lines, _SOCKET), matching(lines, _SIGN.pattern)
+    others = flagged(~is_title & ~is_detailed)
+    times = stamps.seconds_of(lines.take(others), stamps.dated)
+    totals = Totals(document, reading, (others[~np.isnan(times)], times[~np.isnan(times)]))
+    titles, details = flagged(is_title), flagged(is_detailed)
+    above = latest(titles, titles, details, -1)
+    own = changes(above) & (above >= 0)
+    own[own] = matching(lines.take(above[own]), _IN_USE)
+    _add_sockets(totals, details[own], lines.take(above[own]), lines.take(details[own]))
+    return totals
 
 
-def _add_socket(snapshots: Snapshots, socket: re.Match[str], details: str) -> None:
-    figures = _figures(details)
-    asked_for_udp = any(
-        re.fullmatch(r"-[a-su-z]*u[a-su-z]*", w) for w in snapshots.document.command
-    )
-    udp = socket["protocol"] == "udp" or socket["state"] == "UNCONN" or asked_for_udp
-    congestion = re.search(r"\b([a-z]\w+) (?:wscale|rto):", details)
-    pid = re.search(r"pid=(\d+)", socket["rest"] or "")
-    flow = Flow(
-        "udp" if udp else "tcp",
-        socket["local"],
-        socket["remote"],
-        congestion[1] if congestion else None,
-        int(figures["mss"]) if "mss" in figures else None,
-        integer(pid[1]) if pid else None,
-    )
-    key = f"{flow.protocol} {flow.local} {flow.remote}"
-    snapshots.reading.inventory.flows[key] = flow
-    values = {"flow.receive_queue": float(socket["unread"])}
-    values["flow.send_queue"] = float(socket["unacked"])
+def _figures(details: Any, name: str) -> Figures:
+    if name.startswith("skmem."):
+        pattern = rf"skmem:\([^)]*?\b{name.removeprefix('skmem.')}(?P<figure>\d+)[^)]*\)"
+    else:  # rtt:mean/variance and retrans:outstanding/total
+        skipped = r"(?:\d+/)?" * (name == "retrans")
+        pattern = rf" {name}:{skipped}(?P<figure>\d{{1,20}}(?:[.,]\d+)?)"
+    texts = pc.struct_field(pc.extract_regex(details, pattern), "figure")
+    return np.asarray(pc.replace_substring(texts, ",", ".").cast(pa.float64()), float)
+
+
+def _add_sockets(totals: Totals, lines: Places, titles: Any, details: Any) -> None:
+    sockets, figures = pc.extract_regex(titles, _SOCKET), cache(partial(_figures, details))
+    udp = matching(sockets.field("protocol"), "udp") | matching(sockets.field("state"), "UNCONN")
+    udp |= any(re.fullmatch(r"-[a-su-z]*u[a-su-z]*", word) for word in totals.document.command)
+    parts = pc.if_else(udp, "udp", "tcp"), sockets.field("local"), sockets.field("remote")
+    keys = pc.binary_join_element_wise(*parts, " ").dictionary_encode()
+    flows = Instances(keys.dictionary.to_pylist(), keys.indices.to_numpy())
+    for key, row in zip(flows.names, flows.last_rows().tolist(), strict=True):
+        protocol, local, remote = key.split(" ")
+        congestion = re.search(r"\b([a-z]\w+) (?:wscale|rto):", details[row].as_py())
+        pid, mss = re.search(r"pid=(\d+)", titles[row].as_py()), figures("mss")[row]
+        totals.reading.inventory.flows[key] = Flow(
+            "udp" if protocol == "udp" else "tcp",
+            local,
+            remote,
+            congestion[1] if congestion else None,
+            None if np.isnan(mss) else int(mss),
+            integer(pid[1]) if pid else None,
+        )
+    for metric, name in (("flow.receive_queue", "unread"), ("flow.send_queue", "unacked")):
+        totals.add(metric, flows, lines, np.asarray(sockets.field(name).cast(pa.float64())))
     for metric, (name, scale, witness) in _COUNTERS.items():
-        if name in figures or witness in figures:
-            values[metric] = figures.get(name, 0.0) * scale
+        totals.add(metric, flows, lines, np.fmax(figures(name) * scale, figures(witness) * 0))
     for metric, (name, scale) in _LEVELS.items():
-        if name in figures:
-            values[metric] = figures[name] * scale
-    if "cwnd" in figures and flow.mss:
-        values["flow.cwnd"] = figures["cwnd"] * flow.mss
-    for metric, value in values.items():
-        snapshots.add(metric, {key: value})
+        totals.add(metric, flows, lines, figures(name) * scale)
+    segment = np.where(figures("mss") > 0, figures("mss"), np.nan)
+    totals.add("flow.cwnd", flows, lines, figures("cwnd") * segment)
 
 
-FORMAT = linux_format("ss", _COMMAND, lambda doc: bool(_SIGN.search(doc.text)), _parse)
+FORMAT = linux_format(
+    "ss", _COMMAND, lambda doc: bool(_SIGN.search(doc.text)), _parse, unfolds=True
+)
 SIGNS = Signs(
     "ss", "instant", openings=(Opening(r"(?:State|Netid|Recv-Q)\s+\w+", "hint", r"^ss (?!-s)"),)
 )

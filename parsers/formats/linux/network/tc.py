@@ -3,18 +3,34 @@
 import re
 from itertools import pairwise
 
+import numpy as np
+
 from narrows.model.inventory import Qdisc
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
+from narrows.parsers.formats.grid import Instances
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
+from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.cells import latest, numbered, replacing
+from narrows.parsers.text.stamps import stamp_lines
 
-_HEADING = r"(qdisc|class) (\w+) ([0-9a-f]{0,4}:[0-9a-f]{0,4}) (?=dev |root|parent )(.*)"
-_SENT = re.compile(
-    rf"Sent ({COUNT}) bytes ({COUNT}) pkt \(dropped ({COUNT}), overlimits ({COUNT}) "
+_HEADING = (
+    r"(qdisc|class) (\w+) (?P<handle>[0-9a-f]{0,4}:[0-9a-f]{0,4}) (?=dev |root|parent )"
+    r"((?:.*?\bparent (?P<parent>\S+))?.*)"
 )
-_COUNTERS = ("qdisc.bytes", "qdisc.packets", "qdisc.drops", "qdisc.overlimits")
+_UNPUNCTUATED = replacing({", overlimits": " overlimits"}, ")")
+_BACKLOG_UNIT = re.compile(rb"b(?<=\db)(?= \d+p)")
+# Each group is a metric.
+_COUNTERS = (
+    re.compile(
+        rf"^Sent (?P<bytes>{COUNT}) bytes (?P<packets>{COUNT}) pkt "
+        rf"\(dropped (?P<drops>{COUNT}) overlimits (?P<overlimits>{COUNT}) "
+    ),
+    re.compile(r"\bbacklog (?P<backlog>[\d.]+[KMG]?)b?(?: |$)"),
+)
 _QUANTITY = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,9})?)([A-Za-z%]*)(?:/\d+)?")
 # tc's rates are in powers of 1000 and its sizes in powers of 1024.
 _UNITS = {
@@ -31,25 +47,39 @@ _KEPT = ("burst", "limit", "delay", "loss", "overhead", "mpu", "peakrate")
 _OPTIONS = {**{name: name for name in _KEPT}, "lat": "latency", "minburst": "mtu"}
 
 
+def _figures_apart(piece: bytes) -> bytes:
+    return _BACKLOG_UNIT.sub(b"", _UNPUNCTUATED(piece))
+
+
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    key = None
-    for line in map(str.strip, snapshots.lines(whole=r"\)\s*$|requeues \d+\s*$")):
-        if match := re.match(_HEADING, line):
-            qdisc = _described(match, document)
+    reading = Reading()
+    cells = whole_cells(document, reading, r"\)\s*$|requeues \d+\s*$", edit=_figures_apart)
+    headings = matched_grid(document, reading, cells, re.compile(f"^{_HEADING}"))
+    keys, totals = _noted(headings), Totals(document, reading, stamp_lines(cells))
+    for pattern in _COUNTERS:
+        rows = matched_grid(document, reading, cells, pattern)
+        of = Instances([*keys.names, ""], latest(headings.lines, keys.of_row, rows.lines, -1))
+        unnamed = of.named("")
+        for name in rows.columns:
+            counts = np.where(unnamed, np.nan, rows.figures(name))
+            totals.add(f"qdisc.{name}", of, rows.lines, counts)
+    return totals.recorded()
+
+
+def _noted(headings: Matched) -> Instances:
+    """Gives each heading's key. The inventory gets the settings that were printed last."""
+    handles = headings.keys("handle", "parent")[0].astype(np.int64)
+    of_row, firsts = numbered((handles << 32) + headings.example_of)
+    keys = Instances([""] * len(firsts), of_row)
+    lasts = np.sort(keys.last_rows())
+    for row, words in zip(lasts, headings.cells.lines(headings.lines[lasts]), strict=True):
+        if heading := re.match(_HEADING, " ".join(words)):
+            qdisc = _described(heading, headings.document)
             # A class that shapes nothing only repeats the counters of the qdisc below it.
-            key = _key(qdisc) if match[1] == "qdisc" or qdisc.rate else None
-            if key:
-                snapshots.reading.inventory.qdiscs[key] = qdisc
-        elif key and (sent := _SENT.match(line)):
-            for metric, count in zip(_COUNTERS, sent.groups(), strict=True):
-                snapshots.add(metric, {key: float(count)})
-        elif (
-            key and (size := _quantity(dict(pairwise(line.split())).get("backlog", ""))) is not None
-        ):
-            snapshots.add("qdisc.backlog", {key: size})
-    snapshots.flush()
-    return snapshots.reading
+            if heading[1] == "qdisc" or qdisc.rate:
+                keys.names[of_row[row]] = _key(qdisc)
+                headings.reading.inventory.qdiscs[_key(qdisc)] = qdisc
+    return keys
 
 
 def _key(qdisc: Qdisc) -> str:
@@ -77,5 +107,5 @@ def _described(heading: re.Match[str], document: Document) -> Qdisc:
     return Qdisc(nic, heading[2], heading[3], parent, next(rates, None) or None, options)
 
 
-FORMAT = linux_format("tc", "tc -s qdisc", _HEADING, _parse)
+FORMAT = linux_format("tc", "tc -s qdisc", _HEADING, _parse, unfolds=True)
 SIGNS = Signs("tc", "instant", openings=(Opening(r"qdisc \w+ \w+:", "hint"),))

@@ -3,10 +3,16 @@
 import re
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, LineStart, Snapshots, linux_format
-from narrows.parsers.formats.linux.proc.cgroup_files import cgroup_lines, group_key, named_files
+from narrows.parsers.formats.linux.common import COUNT, LineStart, linux_format
+from narrows.parsers.formats.linux.proc.cgroup_files import (
+    Entry,
+    group_key,
+    named_files,
+    read_entries,
+)
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.totals import Totals
 
 _COMMAND = "grep . /sys/fs/cgroup/GROUP/cpu.stat /sys/fs/cgroup/GROUP/cpu.max"
 _FILE = r"cpu\.(?:stat|max|cfs_quota_us|cfs_period_us)|cpuacct\.usage"
@@ -29,43 +35,36 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    before = ""
-    for path, words in cgroup_lines(snapshots):
+    totals, entries = read_entries(document)
+    for entry in entries:
         # memory.events has a line "max N" too, after "high N".
-        of_memory = before == "high" or (words[0] == "max" and path.endswith("memory.events"))
-        before = words[0]
-        if of_memory or not re.fullmatch(rf"-?{COUNT}", words[-1]):
-            continue
-        key = group_key(path, snapshots)
-        if len(words) == 1:
-            _read_lone(path.rpartition("/")[2], float(words[0]), key, snapshots)
-        else:
-            _read_pair(words[0], float(words[1]), key, snapshots)
-    snapshots.flush()
-    return snapshots.reading
+        if not (entry.after_high or (entry.name == "max" and entry.path.endswith("memory.events"))):
+            read = _read_pair if entry.name else _read_lone
+            read(entry, group_key(entry.path, totals.reading), totals)
+    return totals.recorded()
 
 
-def _read_pair(first: str, value: float, key: str, snapshots: Snapshots) -> None:
-    group = snapshots.reading.inventory.cgroups[key]
+def _read_pair(entry: Entry, key: str, totals: Totals) -> None:
+    group, first, value = totals.reading.inventory.cgroups[key], entry.name, float(entry.values[-1])
     if first in _COUNTERS:
         metric, scale, version = _COUNTERS[first]
         group.version = version or group.version
-        snapshots.add(metric, {key: value * scale})
+        totals.add(metric, key, entry.lines, entry.values * scale)
     elif value and re.fullmatch(f"max|{COUNT}", first):
         group.version, group.period = 2, value * _MICROSECOND
         group.quota = None if first == "max" else float(first) * _MICROSECOND
 
 
-def _read_lone(file: str, value: float, key: str, snapshots: Snapshots) -> None:
-    group = snapshots.reading.inventory.cgroups[key]
+def _read_lone(entry: Entry, key: str, totals: Totals) -> None:
+    group = totals.reading.inventory.cgroups[key]
+    file, value = entry.path.rpartition("/")[2], float(entry.values[-1])
     if file == "cpuacct.usage":
-        snapshots.add("cgroup.cpu", {key: value * _NANOSECOND})
+        totals.add("cgroup.cpu", key, entry.lines, entry.values * _NANOSECOND)
     elif file == "cpu.cfs_period_us" and value > 0:
         group.version, group.period = 1, value * _MICROSECOND
     elif file == "cpu.cfs_quota_us":
         group.version, group.quota = 1, value * _MICROSECOND if value > 0 else None
 
 
-FORMAT = linux_format("cgroup cpu.stat", _COMMAND, _recognises, _parse)
+FORMAT = linux_format("cgroup cpu.stat", _COMMAND, _recognises, _parse, unfolds=True)
 SIGNS = Signs(openings=(Opening(r"(?:usage_usec|nr_periods) \d+", "marker", r"cpu\.stat"),))

@@ -1,15 +1,27 @@
 """Which file of which cgroup each line came from, after `cat`, `grep .` or `head`."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from narrows.model.inventory import Cgroup
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots
+from narrows.parsers.formats.grid import Instances
+from narrows.parsers.formats.linux.common import COUNT, whole_cells
+from narrows.parsers.formats.matching import Matched, matched_grid
+from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.cells import Figures, Mask, Places, flagged
+from narrows.parsers.text.stamps import stamp_lines
 
 _FILE = r"(?:cpu|cpuacct|memory)\.[a-z_.]+"
 _PATH = re.compile(rf"(?:\S*/)?{_FILE}")
-_LINE = re.compile(rf"\s*(?:(?:==> )?({_PATH.pattern})(?::| <==|$))?(.*)")
+_TITLE = re.compile(rf"^(?:==> )?(?P<path>{_PATH.pattern})(?::| <==)?$")
+_LINE = re.compile(
+    rf"^(?:(?P<path>{_PATH.pattern}): )?+(?:(?P<name>\S+) )?(?P<value>max|-?{COUNT})$"
+)
+_AFTER_A_PATH = re.compile(rb":(?<=[a-z]:)")
 _PLACE = re.compile(r"sys/fs/cgroup(?:/(?:cpu,cpuacct|cpuacct|cpu|memory|unified))?(/.*)?$")
 _OF_PAIRS = (".stat", "cpu.max", ".events", ".pressure")
 _UNNAMED = "(unnamed)"
@@ -25,29 +37,58 @@ def _expanded(word: str) -> list[str]:
     return [braces[1] + choice for choice in braces[2].split(",")] if braces else [word]
 
 
-def cgroup_lines(snapshots: Snapshots) -> Iterator[tuple[str, list[str]]]:
-    """Each line of one or two words, with its file. Where `cat` hides that, one of its group's."""
-    named = named_files(snapshots.document)
+class Entry(NamedTuple):
+    """Every reading of one figure."""
+
+    path: str  # where `cat` hides it, that of another of its group's files
+    name: str  # the word before the figure, if there is one
+    after_high: bool  # as "max" is in memory.events
+    lines: Places
+    values: Figures
+
+
+def _apart(piece: bytes) -> bytes:
+    return _AFTER_A_PATH.sub(b": ", piece)
+
+
+def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
+    """The entry that was printed last comes last."""
+    cells = whole_cells(document, reading := Reading(), edit=_apart)
+    totals = Totals(document, reading, stamp_lines(cells))
+    rows, titles = (matched_grid(document, reading, cells, one) for one in (_LINE, _TITLE))
+    rows = rows.where(~np.isin(rows.lines, totals.stamped[0]))
+    names, values = rows.instances("name"), rows.signed("value")
+    after_high = np.append(False, names.named("high"))[:-1] & names.named("max")
+    kinds = _paths(rows, titles, names.named("")).beside(names, "{} {}".format)
+    entries = []
+    for kind, places in kinds.groups():
+        path, _, name = kind.partition(" ")
+        for after in (False, True):
+            if len(own := places[(after_high[places] == after) & ~np.isnan(values[places])]):
+                entries.append(Entry(path, name, after, rows.lines[own], values[own]))
+    return totals, sorted(entries, key=lambda entry: entry.lines[-1])
+
+
+def _paths(rows: Matched, titles: Matched, lone: Mask) -> Instances:
+    """Each row's file: the one on its line, or else in its title, or else in the command."""
+    named = named_files(rows.document)
+    of_pairs = next((path for path in named if path.endswith(_OF_PAIRS)), "".join(named[:1]))
+    own, titled = rows.instances("path"), titles.above(rows.lines, "path", of_pairs)
+    of_row = np.where(bare := own.named(""), titled.of_row + len(own.names), own.of_row)
+    names = [*own.names, *titled.names]
     # `cat` of several files prints their lone values in the order asked for.
-    unread = [path for path in named if not path.endswith(_OF_PAIRS)]
-    current = next((path for path in named if path.endswith(_OF_PAIRS)), "".join(named[:1]))
-    titled = False
-    for match in filter(None, map(_LINE.fullmatch, snapshots.lines())):
-        words = match[2].split()
-        if match[1] and not words:
-            current, titled = match[1], True
-        elif len(words) == 2:
-            yield match[1] or current, words
-        elif len(words) == 1 and re.fullmatch(rf"max|-?{COUNT}", words[0]):
-            yield match[1] or (unread.pop(0) if unread and not titled else current), words
+    if asked := [path for path in named if not path.endswith(_OF_PAIRS)]:
+        places = flagged(bare & lone & (of_row == len(names) - 1))
+        of_row[places] = len(names) + np.arange(len(places)) % len(asked)
+    return Instances([*names, *asked], of_row).renamed(str)
 
 
-def group_key(path: str, snapshots: Snapshots) -> str:
+def group_key(path: str, reading: Reading) -> str:
     """The group's path in its hierarchy, whose entry in the inventory is made here."""
     place = _PLACE.search(path.rpartition("/")[0])
     key = (place[1] or "/") if place else _UNNAMED
     # In version 1 the memory files have a tree of their own, and this is where the quota is set.
     of_cpu = place and not re.match(r"sys/fs/cgroup/memory(?:/|$)", place[0])
     group = Cgroup(directory=f"/{place[0]}" if place and of_cpu else None)
-    snapshots.reading.inventory.cgroups.setdefault(key, group)
+    reading.inventory.cgroups.setdefault(key, group)
     return key

@@ -3,10 +3,16 @@
 import re
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, LineStart, Snapshots, linux_format
+from narrows.parsers.formats.linux.common import LineStart, linux_format
 from narrows.parsers.formats.linux.memory.capacity import PAGE_BYTES
-from narrows.parsers.formats.linux.proc.cgroup_files import cgroup_lines, group_key, named_files
+from narrows.parsers.formats.linux.proc.cgroup_files import (
+    Entry,
+    group_key,
+    named_files,
+    read_entries,
+)
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.totals import Totals
 
 _COMMAND = "grep . /sys/fs/cgroup/GROUP/memory.{current,max,events,stat}"
 _USAGE = ("memory.current", "memory.usage_in_bytes")
@@ -30,43 +36,41 @@ def is_cgroups(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    before = ""
-    for path, words in cgroup_lines(snapshots):
-        file, name = path.rpartition("/")[2], words[0]
+    totals, entries = read_entries(document)
+    for entry in entries:
+        path, name, after_high, lines, values = entry
+        file = path.rpartition("/")[2]
         # In memory.events "max" follows "high". Anywhere else it is a CPU quota.
-        is_hit = name == "high" or (name == "max" and (before == "high" or file == "memory.events"))
-        before = name
-        if not re.fullmatch(COUNT, words[-1]):
+        is_hit = name == "high" or after_high or (name == "max" and file == "memory.events")
+        if values.min() < 0:
             continue
-        value = float(words[-1])
-        if len(words) == 1 and file in _FILES:
-            _read_lone(path, value, snapshots)
+        if not name and file in _FILES:
+            _read_lone(path, entry, totals)
         elif is_hit and ".swap." not in file and not file.endswith(".local"):
-            snapshots.add_part("cgroup.memory_hits", group_key(path, snapshots), name, value)
+            totals.add("cgroup.memory_hits", group_key(path, totals.reading), lines, values, name)
         elif _REFAULTS.fullmatch(name):
-            key = group_key(path, snapshots)
-            snapshots.add_part("cgroup.refaults", key, name, value * PAGE_BYTES)
+            key = group_key(path, totals.reading)
+            totals.add("cgroup.refaults", key, lines, values * PAGE_BYTES, name)
         elif name == "hierarchical_memory_limit":
-            _read_lone(path.replace("memory.stat", "memory.limit_in_bytes"), value, snapshots)
+            _read_lone(path.replace("memory.stat", "memory.limit_in_bytes"), entry, totals)
         elif name == "hierarchical_memsw_limit":
-            _read_lone(path.replace("memory.stat", _SWAP_LIMIT), value, snapshots)
-    snapshots.flush()
-    return snapshots.reading
+            _read_lone(path.replace("memory.stat", _SWAP_LIMIT), entry, totals)
+    return totals.recorded()
 
 
-def _read_lone(path: str, value: float, snapshots: Snapshots) -> None:
-    key, file = group_key(path, snapshots), path.rpartition("/")[2]
-    group = snapshots.reading.inventory.cgroups[key]
+def _read_lone(path: str, entry: Entry, totals: Totals) -> None:
+    key, file = group_key(path, totals.reading), path.rpartition("/")[2]
+    group = totals.reading.inventory.cgroups[key]
+    value = entry.values.min(where=entry.values > 0, initial=_UNLIMITED)
     if file in _USAGE:
-        snapshots.add("cgroup.memory", {key: value})
+        totals.add("cgroup.memory", key, entry.lines, entry.values)
     elif file in _HITS:
-        snapshots.add_part("cgroup.memory_hits", key, file, value)
-    elif file == _SWAP_LIMIT and 0 < value < _UNLIMITED:
+        totals.add("cgroup.memory_hits", key, entry.lines, entry.values, file)
+    elif file == _SWAP_LIMIT and value < _UNLIMITED:
         group.memory_and_swap_limit = int(value)
-    elif file in _LIMITS and 0 < value < (group.memory_limit or _UNLIMITED):
+    elif file in _LIMITS and value < (group.memory_limit or _UNLIMITED):
         group.version, group.memory_limit = _LIMITS[file], int(value)
         group.memory_file = path if path.startswith("/sys/") else None
 
 
-FORMAT = linux_format("cgroup memory", _COMMAND, is_cgroups, _parse)
+FORMAT = linux_format("cgroup memory", _COMMAND, is_cgroups, _parse, unfolds=True)

@@ -56,23 +56,25 @@ def _parse(document: Document) -> Reading:
     reading.clock = "time-of-day" if day is None else "wall"
     asked = asked_interval(document.command)
     times: list[tuple[float | None, float | None, bool]] = []
-    tables: dict[tuple[str, ...], list[list[str]]] = {}
+    tables: dict[tuple[str, ...], list[str]] = {}  # joined rows take a tenth of the memory
+    lone = text.count('"timestamp"') == 1
     for number, sample in enumerate(_samples(text)):
         clock, seconds = _time_of(sample.get("timestamp"))
         since_boot = False
         if seconds is None and ("disk" in sample or "avg-cpu" in sample):  # iostat
             seconds = asked
             since_boot = number == 0 and not document.has_flag("y")
-        elif seconds is None and text.count('"timestamp"') == 1 and not asked:
+        elif seconds is None and lone and not asked:
             since_boot = True  # as mpstat is without an interval, and its JSON does not say
         times.append((clock, seconds, since_boot))
         for row in filter(None, _rows(sample)):
-            tables.setdefault(tuple(row), []).append([str(number), *row.values()])
+            tables.setdefault(tuple(row), []).append("\t".join([str(number), *row.values()]))
     clocks, lengths, boots = np.array(times, float).reshape(-1, 3).T
     ends = (day or 0.0) + past_midnight(clocks)
     grids = []
-    for columns, rows in tables.items():
-        cells = Cells.of_rows(rows)
+    for names, rows in tables.items():
+        cells = Cells.of_rows(row.split("\t") for row in rows)
+        columns = (_COLUMNS.get(name, name) for name in names)
         grids.append(labelled_grid(document, reading, cells, ("#", *columns), np.arange(len(rows))))
         grids[-1].set_samples(grids[-1].figures("#").astype(int), ends, lengths, boots > 0)
     add_grids(reading, grids)
@@ -104,14 +106,14 @@ def _time_of(stamp: object) -> tuple[float | None, float | None]:
 
 
 def _rows(node: object, depth: int = 0) -> Iterator[dict[str, str]]:
-    if isinstance(node, dict) and ("cpu" in node or "node" not in node) and "PID" not in node:
-        yield {
-            _COLUMNS.get(name, str(name)): cell
-            for name, cell in node.items()
-            if isinstance(cell, str)
-        }
-    if isinstance(node, dict | list) and depth < 4:
-        for child in node.values() if isinstance(node, dict) else node:
+    if isinstance(node, dict):
+        flat = {*map(type, node.values())} == {str}
+        row = node if flat else {name: cell for name, cell in node.items() if isinstance(cell, str)}
+        if ("cpu" in node or "node" not in node) and "PID" not in node:
+            yield row
+        node = None if flat else list(node.values())
+    if isinstance(node, list) and depth < 4:
+        for child in node:
             yield from _rows(child, depth + 1)
 
 

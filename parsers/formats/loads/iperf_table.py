@@ -1,4 +1,4 @@
-"""iperf3's text as a table of rows, and the notes between them, cut into tests."""
+"""iperf's text as a table of rows, and the notes between them, cut into tests."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.text.cells import Cells, Figures, Mask, Places, latest, replacing
 
-_DASHES_APART = replacing({"-": " - "})
+# Without its K, the window and round trip of iperf 2, as 1151K/204(126), are not taken for a word.
+_FIGURES_APART = replacing({"-": " - ", "K/": "/"})
 _DASH = re.compile(" ?- ?")
 _SIDE = re.compile(r"\b(?:sender|receiver)\b")
 # A TCP sender's row goes on with its retransmits and, for a single stream, its window.
@@ -32,7 +33,7 @@ class Printed:
 
 class RowTable:
     def __init__(self, document: Document) -> None:
-        self._cells = cells = document.cells(edit=_DASHES_APART)
+        self._cells = cells = document.cells(edit=_FIGURES_APART)
         found = matched_grid(document, Reading(), cells, _ROW, lambda line: [_ROW.search(line)])
         notes = cells.each(lambda words: any(map(str.isalpha, "".join(words)))).astype(bool)
         notes[found.lines] = False
@@ -52,15 +53,31 @@ class RowTable:
         self.headings = _having(cells, "Interval")
 
     def tests(self) -> Iterator[Printed]:
-        banners = _having(self._cells, _BANNER)
-        edges = [0, *banners[np.isin(banners, self._notes)][1:].tolist(), len(self._cells)]
+        """Those of iperf3."""
+        edges = [0, *self._noting(_BANNER)[1:], len(self._cells)]
         for top, bottom in pairwise(edges):
             rows = np.arange(*self.lines.searchsorted([top, bottom]), dtype=np.int32)
             first, *later = np.split(rows, list(self._restarts(rows)))
             tops = [top, *(self.lines[own[0] - 1] for own in later), bottom]
             for own, span in zip([first, *later], pairwise(tops), strict=True):
-                notes = self._notes[slice(*self._notes.searchsorted(span))]
-                yield Printed(own, "\n".join(self._texts(notes)))
+                yield self._printed(own, span)
+
+    def runs(self, connection: str) -> Iterator[Printed]:
+        """Those of iperf 2: a connection that is made after a summary belongs to the next."""
+        tops, used = [0], 0
+        for line in self._noting(connection):
+            if (above := int(self.lines.searchsorted(line))) > used and not self.starts[above - 1]:
+                tops, used = [*tops, line], above
+        for span in pairwise([*tops, len(self._cells)]):
+            yield self._printed(np.arange(*self.lines.searchsorted(span), dtype=np.int32), span)
+
+    def _noting(self, pattern: str) -> list[int]:
+        lines = _having(self._cells, pattern)
+        return list(map(int, lines[np.isin(lines, self._notes)]))
+
+    def _printed(self, rows: Places, span: tuple[int, int]) -> Printed:
+        notes = self._notes[slice(*self._notes.searchsorted(span))]
+        return Printed(rows, "\n".join(self._texts(notes)))
 
     def _restarts(self, rows: Places) -> Iterator[int]:
         """Another test begins after a summary, or where a stream's first interval comes again."""
@@ -83,9 +100,10 @@ class RowTable:
     def streams(self, rows: Places) -> list[Figures]:
         rows = self._of_the_whole(rows)
         groups = sorted((own for _, own in self.series.at(rows).groups()), key=lambda own: own[0])
-        return [self._figures(rows[own]) for own in groups]
+        return [self.figures(rows[own]) for own in groups]
 
-    def _figures(self, rows: Places) -> Figures:
+    def figures(self, rows: Places) -> Figures:
+        """Each row's start, end and rate."""
         found, start, end = self._found.at(rows), self.starts[rows], self.ends[rows]
         amount, printed = found.figures("amount"), found.figures("rate")
         rate = printed * found.worth(iperf_rows.bits_in_rate)
