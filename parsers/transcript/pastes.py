@@ -66,9 +66,13 @@ def _starts(text: str) -> Iterator[tuple[int, Opening | None]]:
     seen: list[Opening] = []
     restarts, latest = 0, -1
     looped = is_folded(text)  # so long a loop is one output
-    for position, opening in _candidates(text):
+    candidates = list(_candidates(text))
+    rounds = {at for at, one in candidates if one and one.kind == "marker" and _is_dated(text, at)}
+    for position, opening in candidates:
         goes_on = opening is current and opening and opening.kind == "marker"
         if looped and opening and (opening.kind == "snapshot" or goes_on):
+            continue
+        if goes_on and position in rounds and len(rounds) > MOST_RESTARTS:
             continue
         if opening is None or opening.kind == "snapshot":
             cut = True
@@ -105,6 +109,12 @@ def _candidates(text: str) -> Iterator[tuple[int, Opening | None]]:
         elif mark == "title" or in_table:  # other tools print lead-ins themselves
             in_table = False
             yield min(position, len(text)), None
+
+
+def _is_dated(text: str, position: int) -> bool:
+    """Whether a time stands above, and no title."""
+    above = closing_lines(text, position)
+    return bool(above) and all(instant_in(line) for _, line in above)
 
 
 def _stands_apart(text: str, position: int, after: int = -1) -> bool:

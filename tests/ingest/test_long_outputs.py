@@ -30,6 +30,19 @@ def test_a_long_output_gives_what_its_whole_text_gives(name, tmp_path, monkeypat
         pd.testing.assert_frame_equal(folded.frame(metric), whole.frame(metric))
 
 
+@pytest.mark.parametrize("rounds", [3, 100])
+def test_a_dated_loop_of_cpu_stat_gives_a_rate_for_each_round(rounds, tmp_path):
+    (path := tmp_path / "loop.txt").write_text(
+        "".join(
+            f"{1_772_500_000 + 10 * n}\nusage_usec {5_000_000 * n}\nuser_usec {n}\n"
+            f"system_usec {n}\nnr_periods {100 * n}\nnr_throttled {n}\nthrottled_usec {n}\n"
+            for n in range(1, rounds + 1)
+        )
+    )
+    used = narrows.load(path).frame("cgroup.cpu")
+    assert used.to_numpy().ravel() == pytest.approx([0.5] * (rounds - 1))
+
+
 def test_very_many_stacks_keep_each_functions_share(tmp_path):
     random = np.random.default_rng(1)
     leaves = random.choice(5, 4 * MOST_STACKS, p=[0.6, 0.2, 0.1, 0.05, 0.05])

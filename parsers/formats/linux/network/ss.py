@@ -86,7 +86,7 @@ def _totals(document: Document, reading: Reading) -> Totals:
 
 def _figures(details: Any, name: str) -> Figures:
     if name.startswith("skmem."):
-        pattern = rf"skmem:\([^)]*?\b{name.removeprefix('skmem.')}(?P<figure>\d+)[^)]*\)"
+        pattern = rf",{name.removeprefix('skmem.')}(?P<figure>{COUNT})[,)]"
     else:  # rtt:mean/variance and retrans:outstanding/total
         skipped = r"(?:\d+/)?" * (name == "retrans")
         pattern = rf" {name}:{skipped}(?P<figure>\d{{1,20}}(?:[.,]\d+)?)"

@@ -71,8 +71,8 @@ def _noted(headings: Matched) -> Instances:
     handles = headings.keys("handle", "parent")[0].astype(np.int64)
     of_row, firsts = numbered((handles << 32) + headings.example_of)
     keys = Instances([""] * len(firsts), of_row)
-    lasts = np.sort(keys.last_rows())
-    for row, words in zip(lasts, headings.cells.lines(headings.lines[lasts]), strict=True):
+    rows = np.union1d(firsts, keys.last_rows())
+    for row, words in zip(rows, headings.cells.lines(headings.lines[rows]), strict=True):
         if heading := re.match(_HEADING, " ".join(words)):
             qdisc = _described(heading, headings.document)
             # A class that shapes nothing only repeats the counters of the qdisc below it.

@@ -67,4 +67,7 @@ def _read_lone(entry: Entry, key: str, totals: Totals) -> None:
 
 
 FORMAT = linux_format("cgroup cpu.stat", _COMMAND, _recognises, _parse, unfolds=True)
-SIGNS = Signs(openings=(Opening(r"(?:usage_usec|nr_periods) \d+", "marker", r"cpu\.stat"),))
+SIGNS = Signs(
+    openings=(Opening(r"(?:usage_usec|nr_periods) \d+", "marker", r"cpu\.stat"),),
+    own_words=r"(?:nr_\w+|\S+_usec|throttled_time) \d+$",
+)

@@ -17,11 +17,10 @@ from narrows.parsers.text.stamps import stamp_lines
 
 _FILE = r"(?:cpu|cpuacct|memory)\.[a-z_.]+"
 _PATH = re.compile(rf"(?:\S*/)?{_FILE}")
-_TITLE = re.compile(rf"^(?:==> )?(?P<path>{_PATH.pattern})(?::| <==)?$")
+_TITLE = re.compile(rf"^(?:==> )?(?P<path>{_PATH.pattern})(?: <==)?$")
 _LINE = re.compile(
-    rf"^(?:(?P<path>{_PATH.pattern}): )?+(?:(?P<name>\S+) )?(?P<value>max|-?{COUNT})$"
+    rf"^(?:(?P<path>{_PATH.pattern}) )?+(?:(?P<name>\S+) )?(?P<value>max|-?{COUNT})$"
 )
-_AFTER_A_PATH = re.compile(rb":(?<=[a-z]:)")
 _PLACE = re.compile(r"sys/fs/cgroup(?:/(?:cpu,cpuacct|cpuacct|cpu|memory|unified))?(/.*)?$")
 _OF_PAIRS = (".stat", "cpu.max", ".events", ".pressure")
 _UNNAMED = "(unnamed)"
@@ -48,7 +47,11 @@ class Entry(NamedTuple):
 
 
 def _apart(piece: bytes) -> bytes:
-    return _AFTER_A_PATH.sub(b": ", piece)
+    """The colon after a path becomes a blank. Those of a time stay."""
+    text = np.frombuffer(piece, np.uint8).copy()
+    colons = np.flatnonzero(text == ord(":"))
+    text[colons[text[colons - 1] >= ord("a")]] = ord(" ")
+    return text.tobytes()
 
 
 def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
@@ -57,15 +60,16 @@ def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
     totals = Totals(document, reading, stamp_lines(cells))
     rows, titles = (matched_grid(document, reading, cells, one) for one in (_LINE, _TITLE))
     rows = rows.where(~np.isin(rows.lines, totals.stamped[0]))
-    names, values = rows.instances("name"), rows.signed("value")
+    names = rows.instances("name")
     after_high = np.append(False, names.named("high"))[:-1] & names.named("max")
     kinds = _paths(rows, titles, names.named("")).beside(names, "{} {}".format)
     entries = []
     for kind, places in kinds.groups():
         path, _, name = kind.partition(" ")
         for after in (False, True):
-            if len(own := places[(after_high[places] == after) & ~np.isnan(values[places])]):
-                entries.append(Entry(path, name, after, rows.lines[own], values[own]))
+            own = rows.at(places[after_high[places] == after])
+            if (known := ~np.isnan(values := own.signed("value"))).any():
+                entries.append(Entry(path, name, after, own.lines[known], values[known]))
     return totals, sorted(entries, key=lambda entry: entry.lines[-1])
 
 
