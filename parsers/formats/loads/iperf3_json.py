@@ -1,6 +1,10 @@
 """iperf3's -J and --json-stream output."""
 
 import re
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
 
 from narrows.model.errors import InputError
 from narrows.model.workload import Load
@@ -19,8 +23,10 @@ from narrows.parsers.formats.loads.common import (
     value_of,
 )
 from narrows.parsers.formats.loads.iperf3_options import apply_command, stream_rate
+from narrows.parsers.text.cells import Figures
 
 _DIRECTIONS = ("", "_bidir_reverse")
+_STREAMS = re.compile(r'"streams":\s*\[\{\s*"socket"[^\]]*\],(?=\s*"sum":)')
 _EVENT = re.compile(r'"event"\s*:\s*"(?:start|interval|end)"')
 
 
@@ -42,11 +48,18 @@ def _results(document: Document) -> common.Results:
     return results
 
 
+def _sums_only(document: Document) -> Document:
+    """Each stream's intervals are most of the text. The first shows how many streams there are."""
+    places = count()
+    text = _STREAMS.sub(lambda found: "" if next(places) else found[0], document.text)
+    return replace(document, text=text)
+
+
 def _tests(document: Document) -> list[Json]:
     """Each test in -J's shape. A stream of events is put back into it."""
     tests: list[Json] = []
     streamed: Json | None = None
-    for item in common.json_objects(document, "intervals", "event"):
+    for item in common.json_objects(_sums_only(document), "intervals", "event"):
         event = item.get("event")
         if "intervals" in item:
             tests.append(item)
@@ -55,8 +68,6 @@ def _tests(document: Document) -> list[Json]:
                 streamed = {"intervals": []}
                 tests.append(streamed)
             if event == "interval":
-                if streamed["intervals"]:  # the first shows how many streams there are
-                    part(item, "data").pop("streams", None)
                 streamed["intervals"].append(item.get("data"))
             else:
                 streamed[event] = item.get("data")
@@ -72,7 +83,7 @@ def _result(test: Json) -> Result | None:
     began = began / 1e3 if began else value_of(part(start, "timestamp"), "timesecs")
     intervals = _intervals(rows, began or 0.0, load.loss or 0.0)
     if load.bits_per_second is None:
-        if all(one.bits_per_second is None for one in intervals):
+        if np.isnan(intervals[:, 2]).all():
             return None
         warnings.append(common.from_intervals(load, intervals))
     if isinstance(test.get("error"), str):
@@ -137,7 +148,8 @@ def _summarise(load: Load, end: Json) -> list[str]:
     return warnings
 
 
-def _intervals(rows: list[Json], began: float, loss: float) -> list[Interval]:
+def _intervals(rows: list[Json], began: float, loss: float) -> Figures:
+    """A row for each, as an Interval."""
     intervals, offset = [], began
     for row in rows:
         first = part(row, "sum")
@@ -147,14 +159,14 @@ def _intervals(rows: list[Json], began: float, loss: float) -> list[Interval]:
         if first.get("omitted"):
             offset = began + end  # the tool's clock starts again after the warm-up
             continue
-        sums = [part(row, f"sum{way}") for way in _DIRECTIONS]
+        sums = filter(None, (first, part(row, "sum_bidir_reverse")))
         # A UDP sender's rows count what left; the run's loss turns them into what arrived.
         rate = sum_of(
             times(value_of(one, "bits_per_second"), 1 if "lost_packets" in one else 1 - loss)
             for one in sums
         )
-        intervals.append(Interval(offset + start, offset + end, rate))
-    return intervals
+        intervals.append((offset + start, offset + end, rate, np.nan))
+    return np.array(intervals, float).reshape(-1, len(Interval._fields))
 
 
 FORMAT = common.load_format("iperf3 JSON", "iperf3 -J, or --json-stream", recognises, _results)
