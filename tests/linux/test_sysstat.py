@@ -98,7 +98,15 @@ def test_json_of_mpstat_and_iostat():
 
 def test_json_that_was_interrupted():
     text = text_of("recorded/mpstat.json")
-    assert len(series(read_text(text[: text.rindex("idle")]), "cpu.idle", "1")) == 1
+    reading = read_text(text[: text.rindex("idle")])
+    assert (len(series(reading, "cpu.idle", "1")), reading.unread_count) == (1, 3)
+
+
+@pytest.mark.parametrize("breaks", ["", "\n"])
+def test_json_in_another_layout(breaks):
+    text = text_of("recorded/sadf.json")
+    other = text.replace("\n", "").replace(", ", f",{breaks}").replace('": ', '":')
+    assert read_text(other).samples == read_text(text).samples
 
 
 def test_sizes_for_people():
