@@ -145,6 +145,7 @@ class Program:
     calls: tuple[str, ...] = ()  # the programs that answer its connections
     calls_out: bool = False
     in_load: bool = False
+    process_name: str = ""  # without the port that tells it from a namesake which calls it
 
 
 @dataclass

@@ -114,7 +114,7 @@ def _set_rate(view: View, tier: Tier, places: int) -> float | None:
 
 
 def _has_a_limiter(tier: Tier) -> bool:
-    program = known(tier.name)
+    program = known(tier.program.process_name) if tier.program else None
     return program is not None and Lever.CALL_RATE in program.knobs
 
 

@@ -51,7 +51,7 @@ class Insides:
 
     @cached_property
     def known(self) -> list[Known]:
-        return recognised(self.program.name if self.program else "", self.software.kinds)
+        return recognised(self.program.process_name if self.program else "", self.software.kinds)
 
     @cached_property
     def process_cpu(self) -> dict[str, float]:
@@ -164,6 +164,6 @@ def _of_program(view: View, program: Program) -> list[Insides]:
 
     def is_a_child(group: Insides) -> bool:
         facts = view.inventory.processes.get(group.processes[0])
-        return facts is not None and facts.name != program.name
+        return facts is not None and facts.name != program.process_name
 
     return sorted(groups, key=lambda one: (is_a_child(one), -sum(one.process_cpu.values())))

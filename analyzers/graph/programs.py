@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.analyzers.diagnosis import Program
+from narrows.analyzers.graph.namesakes import inner_services
 from narrows.analyzers.graph.roles import Member, assign_roles, members
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.graph.waits import waits_of
@@ -42,11 +43,7 @@ def find_programs(view: View) -> list[Program]:
     moved = over_window(view, "process.read_bytes").add(over_window(view, "process.write_bytes"))
     on_disks = moved.fillna(0.0).to_dict()
     called = {pid for member in everyone.values() for pid in member.facts.calls}
-    groups: dict[tuple[str, str], list[str]] = {}
-    for key in everyone:
-        owner = everyone[_owner(key, everyone, lasting)]
-        name = without_title(owner.facts.name) if owner.met else owner.facts.name
-        groups.setdefault((proper_name(name), owner.role), []).append(key)
+    groups = _grouped(view, everyone, lasting)
     namesakes = Counter(name for name, _ in groups)
     ids = {(n, role): f"program:{n}" + f"/{role}" * (namesakes[n] > 1) for n, role in groups}
     of_process = {everyone[key].pid: ids[group] for group, keys in groups.items() for key in keys}
@@ -76,9 +73,31 @@ def find_programs(view: View) -> list[Program]:
                 calls=tuple(sorted(filter(None, callees - {ids[group]}))),
                 calls_out=any(member.facts.calls_out for member in inside),
                 in_load=lead.facts.in_load,
+                process_name=_name(lead),
             )
         )
     return sorted(programs, key=lambda program: (_ROLES.index(program.role), -program.cpu))
+
+
+def _grouped(
+    view: View, everyone: dict[str, Member], lasting: set[str]
+) -> dict[tuple[str, str], list[str]]:
+    """The processes of each program, by its name and role."""
+    owners = {key: everyone[_owner(key, everyone, lasting)] for key in everyone}
+    alike: dict[tuple[str, str], list[str]] = {}
+    for key, owner in owners.items():
+        alike.setdefault((_name(owner), owner.role), []).append(key)
+    groups: dict[tuple[str, str], list[str]] = {}
+    for (name, role), keys in alike.items():
+        inner = inner_services([everyone[key] for key in keys], view.inventory.hops.values())
+        for key in keys:
+            label = inner.get(everyone[key].pid) or inner.get(owners[key].pid)
+            groups.setdefault((f"{name}:{label}" if label else name, role), []).append(key)
+    return groups
+
+
+def _name(member: Member) -> str:
+    return proper_name(without_title(member.facts.name) if member.met else member.facts.name)
 
 
 def _seen(view: View, metric: str) -> dict[str, float]:

@@ -16,6 +16,10 @@ _POOL = Knob(
     "UV_THREADPOOL_SIZE",
     usual=4,
 )
+_CONNECTIONS = (
+    "Raise the connection pool for {callee} to {value}: `max` in pg, `connectionLimit` in mysql2, "
+    "or an http.Agent's `maxSockets`."
+)
 _KNOBS: Knobs = {
     Lever.PARALLEL: [
         Knob(
@@ -25,13 +29,8 @@ _KNOBS: Knobs = {
         )
     ],
     Lever.HELPERS: [_POOL],
-    Lever.ONWARD: [
-        Knob(
-            "Raise the connection pool for {callee} to {value}: `max` in pg, `connectionLimit` in "
-            "mysql2, or an http.Agent's `maxSockets`.",
-            usual=10,
-        )
-    ],
+    # The database clients ship with 10. Any other size was set by the application.
+    Lever.ONWARD: [Knob(_CONNECTIONS, usual=10), Knob(_CONNECTIONS)],
     Lever.UNBLOCK: [
         Knob("Replace the `Sync` call that blocks the event loop with its async form.")
     ],

@@ -56,6 +56,39 @@ def test_a_cap_with_a_queue_behind_it_is_a_pool(first, last, variant, fix):
     assert fix in result.findings[0].steps[0]
 
 
+def chain(*addresses, back=False):
+    """wrk calls a row of JVMs. Each has 64 calls in hand, but the last is given only 4."""
+    host, pids = server(), range(APP, APP + len(addresses))
+    listed = [("java", 0.1, Process(calls=[pid + 1] * (pid < pids[-1]))) for pid in pids]
+    series = programs(host, ("wrk", 0.02, Process(in_load=True, calls=[APP])), *listed)
+    hops = [
+        hop(host, pid - 1, pid, address, rate=RATE, in_flight=4 if pid == pids[-1] else 64)
+        for pid, address in zip(pids, addresses, strict=True)
+    ]
+    hops += [hop(host, pids[-1], APP, "127.0.0.1:7000", rate=1, in_flight=0.01)] if back else []
+    return diagnosed(host, series, *hops, load=requests(RATE, in_flight=64))
+
+
+@pytest.mark.parametrize(
+    ("addresses", "names"),
+    [
+        (["127.0.0.1:8080", "127.0.0.1:8081"], ["java", "java:8081"]),
+        (["127.0.0.1:80", "[::1]:81", "127.0.0.1:82"], ["java", "java:81", "java:82"]),
+        (["10.0.0.2:80", "10.0.0.3:80", "10.0.0.4:80"], ["java", "java:80", "java:10.0.0.4:80"]),
+    ],
+)
+def test_services_of_one_name_that_call_each_other_are_tiers(addresses, names):
+    result = chain(*addresses)
+    assert [one.callee for one in result.hops] == [f"program:{name}" for name in names]
+    assert answer(result) == ("pool", names[-2], "connections")
+    assert "`maximumPoolSize`" in result.findings[0].steps[0]
+
+
+def test_a_callee_that_calls_back_leaves_the_first_tier_its_name():
+    result = chain("127.0.0.1:8080", "127.0.0.1:8081", back=True)
+    assert {one.name for one in result.programs} == {"wrk", "java", "java:8081"}
+
+
 def test_a_pool_gains_by_littles_law_until_the_next_limit():
     roomy = stack({}, {"in_flight": 4}, app_cpu=0.01, backend_cpu=0.01, cpu={"user": {0: 0.04}})
     assert "from 4 to 64" in roomy.findings[0].steps[0]

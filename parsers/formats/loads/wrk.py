@@ -9,7 +9,7 @@ from narrows.parsers.formats.loads.command_line import options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, find, find_bytes, find_time, ratio
 from narrows.parsers.formats.signs import Opening, Signs
 
-_TOTAL = rf"\d+ requests in {FIGURE}(?:us|ms|s|m|h), {FIGURE}[KMGTP]?B read"
+_TOTAL = rf"\d{{1,18}} requests in {FIGURE}(?:us|ms|s|m|h), {FIGURE}[KMGTP]?B read"
 _RATE = rf"Requests/sec:\s*{FIGURE}"
 _LATENCY = rf"Latency(?: +{FIGURE}(?:us|ms|s|m)){{3}} +{FIGURE}%"
 _OWN = re.compile(rf"{_TOTAL}|Transfer/sec:|Req/Sec |{_LATENCY}")
