@@ -152,7 +152,8 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
         also = f"{_reaches(probe)} Only a neighbour could tell scattered loads from a stream."
         return Reading("misses", summary, unmade, also)
     if memory and had_room(memory) and probe.reach is not None:
-        return Reading("computing", f"{name} computes, and does not wait for memory.", memory)
+        also = "" if cache else "Whether it needs the last-level cache could not be tried."
+        return Reading("computing", f"{name} computes, and does not wait for memory.", memory, also)
     return None
 
 

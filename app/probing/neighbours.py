@@ -42,11 +42,7 @@ class Neighbours:
         node = next(node for node, own in layout.nodes.items() if witness in own)
         small = 1 << (max(caches) // _OF_THE_CACHE).bit_length() - 1
         near = Bench(Layout({node: [witness]}, small, small, []))
-        # What a loop loses that needs nothing else. A guest's CPUs may share less than they claim.
-        self.doses = {
-            "memory": self._loss("memory", streams[witness]),
-            "cache": self._loss("cache", near.chase(node)),
-        }
+        self._witnesses = {"memory": streams[witness], "cache": near.chase(node)}
         self.loads_a_second = self._beside("computing", far.chase(node))
 
     def press(self, kind: str, seconds: float) -> float:
@@ -54,7 +50,9 @@ class Neighbours:
         steps = self._steps.get(kind) or self._steps["computing"]
         return sum(done.rate for done in together(steps, seconds).values())
 
-    def _loss(self, kind: str, step: Step) -> float:
+    def dose(self, kind: str) -> float:
+        """What a loop loses that needs nothing else. A guest's CPUs may share less than claimed."""
+        step = self._witnesses[kind]
         pairs = [
             (self._beside("computing", step), self._beside(kind, step)) for _ in range(_GLANCES)
         ]

@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 
 from narrows.analyzers.diagnose import diagnose
 from narrows.analyzers.diagnosis import Diagnosis
-from narrows.analyzers.graph.experiments import described
+from narrows.analyzers.graph.experiments import described, is_slower
 from narrows.analyzers.solve.undecided import SHORTEST_RUN
 from narrows.analyzers.studies.probing.choice import Plan, choose
 from narrows.collectors.load import check_runnable
@@ -122,10 +122,20 @@ def _experiment(bench: Bench, disturber: Disturber, found: Probe) -> None:
         series = Series(bench, disturber)
         series.run()
         found.reach = series.reach
+        if disturber.neighbours:
+            _withdraw_unfelt(disturber.neighbours, pressing, bench.cutoff)
     finally:
         sys.setswitchinterval(usual_switch)
         if disturber.disk:
             disturber.disk.close()
+
+
+def _withdraw_unfelt(neighbours: Neighbours, pressing: list[Experiment], cutoff: float) -> None:
+    """A hypervisor can move the CPUs apart meanwhile, and then no effect shows nothing."""
+    for one in pressing:
+        is_in_doubt = one.effect and not is_slower(one) and time.monotonic() < cutoff
+        if is_in_doubt and neighbours.dose(one.kind) < _LEAST_DOSE:
+            one.effect, one.dose, one.skipped = None, None, _NOT_FELT[one.kind]
 
 
 def _neighbours(plan: Plan, pressing: list[Experiment], found: Probe) -> Neighbours | None:
@@ -137,7 +147,7 @@ def _neighbours(plan: Plan, pressing: list[Experiment], found: Probe) -> Neighbo
         return None
     found.page_miss_rate = neighbours.loads_a_second * mmap.PAGESIZE
     for one in pressing:
-        if (dose := neighbours.doses[one.kind]) >= _LEAST_DOSE:
+        if (dose := neighbours.dose(one.kind)) >= _LEAST_DOSE:
             one.dose = dose
         else:
             one.skipped = _NOT_FELT[one.kind]
