@@ -1,13 +1,38 @@
-"""rate-limit: a program that answers calls at a set rate, and makes the rest wait."""
+"""rate-limit: a server that answers calls at a set rate, or a job that paces its own."""
 
-from narrows.analyzers.diagnosis import Saturation, Station, Subject
+from narrows.analyzers.diagnosis import Program, Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.stations.survey import Survey
-from narrows.model.units import duration, number
+from narrows.analyzers.thresholds import ROOMY
+from narrows.model.units import duration, number, percent
 
 
 def examine(system: System, survey: Survey) -> None:
+    _limited_servers(system, survey)
+    for program in system.path if system.is_job and not system.cpu_bound else ():
+        if program.in_load and (program.calls or program.calls_out):
+            _paced_job(survey, program)
+
+
+def _paced_job(survey: Survey, program: Program) -> None:
+    """A runtime's own timers tick beside threads that wait for replies. Here none does."""
+    asleep = program.waits.get("timer", 0.0)
+    at_work = sum(program.waits.values()) - program.waits.get("idle", 0.0)
+    if asleep < ROOMY or at_work - asleep > 1 - ROOMY:
+        return
+    basis, subject = "it chooses its own pace", Subject(variant="sleeps")
+    station = Station(
+        "rate-limit", f"the pauses of {program.name}", None, None, "share", basis, subject
+    )
+    station.scales, station.programs = False, (program.id,)
+    said = f"{program.name} slept on a timer for {percent(asleep / at_work)} of its time."
+    evidence = [Evidence("queue", said, "process.time", asleep, basis="sampled")]
+    summary = f"{program.name} sleeps between its pieces of work, and waits for nothing else."
+    survey.report(Saturation.WAITED_FOR, survey.add(program.name, station), summary, evidence)
+
+
+def _limited_servers(system: System, survey: Survey) -> None:
     for tier in system.tiers:
         if tier.set_rate is None or tier.cap:
             continue

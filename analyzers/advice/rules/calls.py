@@ -179,6 +179,25 @@ def call_rate(case: Case) -> Fix | None:
     )
 
 
+@rule(
+    "stop-pacing",
+    "Lift the job's own rate limit, or shorten its sleep",
+    limits=("rate-limit",),
+    trigger="A job that calls another program spends nearly all of its time asleep on a timer.",
+    why="A bandwidth limit, a throttle and a polling interval all make a job sleep on purpose.",
+    risk="Someone may have set it to protect a link or a server.",
+    watch="The threads asleep on a timer, in `narrows watch waits`.",
+    lasts="Put it in the job's command or its configuration.",
+    system=None,
+)
+def stop_pacing(case: Case) -> Fix | None:
+    step = (
+        "Look for a limit among its options, such as `--bwlimit` or `--limit-rate`, and raise it. "
+        "If it polls for a result, poll more often, or have the other side say when it is ready."
+    )
+    return Fix(case.evidence, steps=[step]) if case.subject.variant == "sleeps" else None
+
+
 def _chattiest(case: Case) -> Hop | None:
     """A load tool's own calls are what it was asked to make."""
     own = [hop for hop in case.system.hops if hop not in case.system.first_hops]
