@@ -75,7 +75,7 @@ def _conditions_in(module: str) -> tuple[Sign, ...]:
     return tuple(sign for sign in _SIGNS if sign.beside and re.search(sign.beside, module))
 
 
-def is_known(text: str) -> bool:
-    """Whether a diagnosis can depend on this symbol or module of user code."""
-    is_sign = signs_in(text) or _conditions_in(text)
-    return bool(is_sign or LOCKING.search(text) or _CRYPTOGRAPHY.match(text))
+def meaning(text: str) -> tuple[object, ...]:
+    """All that a diagnosis can depend on in this symbol or module of user code."""
+    costs = {sign.cost for sign in signs_in(text)}
+    return costs, _conditions_in(text), bool(LOCKING.search(text)), bool(_CRYPTOGRAPHY.match(text))

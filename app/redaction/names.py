@@ -111,8 +111,8 @@ class Names:
             return text
         if text[:_NAME_LENGTH] in self.programs:
             return self.programs[text[:_NAME_LENGTH]]
-        if signs.is_known(text):
-            return self.reduced(text, signs.is_known)
+        if any(meaning := signs.meaning(text)):
+            return self.reduced(text, lambda reduced: signs.meaning(reduced) == meaning)
         return self._aliases.word(text, "code")
 
     def reduced(self, text: str, recognised: Callable[[str], bool]) -> str:

@@ -2,6 +2,7 @@ import shlex
 
 import pytest
 
+from narrows.analyzers.graph.signs import signs_in
 from narrows.model.devices import device_kind, is_port_name
 from narrows.model.inventory import Nic
 from narrows.model.sweep import Point, Sweep
@@ -136,6 +137,12 @@ def test_a_program_keeps_only_what_its_advice_depends_on(name, expected):
 )
 def test_a_function_keeps_only_what_makes_it_a_known_cost(symbol, expected):
     assert Redactor().names.symbol(symbol) == expected
+
+
+def test_a_function_that_shows_two_costs_keeps_both():
+    symbol = "com.fasterxml.jackson.databind.ser.BeanSerializerFactory.zorblat"
+    kept = Redactor().names.symbol(symbol)
+    assert "zorblat" not in kept and len(signs_in(kept)) == len(signs_in(symbol)) == 2
 
 
 def test_an_authors_plain_words_stay():
