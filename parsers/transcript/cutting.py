@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import chain, cycle
 
 from narrows.parsers.files.naming import device_of
+from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.registry import all_formats
+from narrows.parsers.text.clock import timestamp
 from narrows.parsers.text.folding import NeedsWholeText, is_folded
 from narrows.parsers.transcript.commands import SILENT, Command, change_made, seconds_taken
 from narrows.parsers.transcript.openings import opening_of
@@ -87,6 +90,8 @@ def cut_by_commands(line: CommandLine, text: str) -> list[Step]:
         ]
     if is_folded(text) and (line.repeats_from is not None or len(set(printing)) < len(printing)):
         return [_as_one(printing, text)]
+    if line.repeats_from is not None and _is_read_at_once(printing, text):
+        return [Step(printing[-1], text, None)]
     if line.repeats_from is None and (steps := _cut_evenly(line.commands, printing, text)):
         return steps
     cutter = _Cutter(text)
@@ -96,7 +101,9 @@ def cut_by_commands(line: CommandLine, text: str) -> list[Step]:
     for index, command in enumerate(chain(line.commands, cycle(loop))):
         start = cutter.find(command) if _prints(command) else None
         misses = misses + 1 if start is None else 0
-        if index >= len(line.commands) and misses > len(loop):
+        # With no date left, a line like a tool's first is only more of the last round.
+        is_past_last_date = start is None and command.name == "date" and command in cutter.shapes
+        if index >= len(line.commands) and (misses > len(loop) or is_past_last_date):
             break
         starts.append((command, start))
     steps, end = [], len(cutter.lines)
@@ -122,6 +129,17 @@ def _cut_evenly(commands: list[Command], printing: list[Command], text: str) -> 
         return []
     parts = ("\n".join(lines[start : start + size]) + "\n" for start in range(0, len(lines), size))
     return [Step(one, next(parts) if _prints(one) else "", seconds_taken(one)) for one in commands]
+
+
+def _is_read_at_once(printing: list[Command], text: str) -> bool:
+    """A loop of a date and one snapshot, whose format finds the rounds and their times."""
+    if len(printing) != 2 or printing[0].name != "date" or seconds_taken(printing[1]) != 0:
+        return False
+    if timestamp(text.lstrip().partition("\n")[0]) is None:
+        return False
+    document = Document("", text, printing[1].words)
+    formats = [one for one in all_formats() if one.recognises(document)]
+    return bool(formats) and all(one.unfolds for one in formats)
 
 
 def _as_one(printing: list[Command], text: str) -> Step:

@@ -280,3 +280,17 @@ def test_the_constructed_samples_say_so(path):
     assert "made up" in run.provenance_note
     assert {table.provenance for table in run.tables.values()} == {"reconstructed"}
     assert (run.span, skipped(run), run.warnings) == ((0, 10), {}, [])
+
+
+@pytest.mark.parametrize(
+    ("clock", "stamp"), [("date +%T", "10:00:{:02d}"), ("date +%s", "17725000{:02d}")]
+)
+def test_the_last_round_of_a_dated_loop_stays_whole(clock, stamp, tmp_path):
+    """Each line of softnet_stat looks like its first."""
+    rounds = (
+        f"{stamp.format(10 * n)}\n" + 4 * f"{1000 * n:08x}{10 * ' 00000000'}\n" for n in range(3)
+    )
+    loop = f"$ while true; do {clock}; cat /proc/net/softnet_stat; sleep 10; done\n"
+    run = load_text(tmp_path, loop + "".join(rounds))
+    assert run.tables["softnet.processed"].values.to_numpy().tolist() == [[100] * 4] * 2
+    assert run.warnings == []

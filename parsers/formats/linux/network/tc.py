@@ -107,5 +107,7 @@ def _described(heading: re.Match[str], document: Document) -> Qdisc:
     return Qdisc(nic, heading[2], heading[3], parent, next(rates, None) or None, options)
 
 
-FORMAT = linux_format("tc", "tc -s qdisc", _HEADING, _parse, unfolds=True)
+FORMAT = linux_format(
+    "tc", "tc -s qdisc", _HEADING, _parse, unfolds=True, passed_over=r"maxpacket |new_flows_len "
+)
 SIGNS = Signs("tc", "instant", openings=(Opening(r"qdisc \w+ \w+:", "hint"),))
