@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from narrows.parsers.transcript.commands import KNOWN, SILENT
+from narrows.parsers.transcript.openings import OWN_WORDS
 from narrows.parsers.transcript.shell import parse_line
 
 _HOST = r"(?P<host>[A-Za-z0-9][\w.-]{0,80}+)"
@@ -72,6 +73,8 @@ def _typed(text: str) -> tuple[str, str | None] | None:
     for pattern in _CERTAIN:
         if found := pattern.match(text):
             return found["line"] or found["tight"] or "", found.groupdict().get("host")
+    if text.startswith("==>") and OWN_WORDS.match(text):
+        return None  # a title that the file's own format reads
     for pattern in _POSSIBLE:
         if found := pattern.match(text):
             line = found["line"].strip()

@@ -294,3 +294,17 @@ def test_the_last_round_of_a_dated_loop_stays_whole(clock, stamp, tmp_path):
     run = load_text(tmp_path, loop + "".join(rounds))
     assert run.tables["softnet.processed"].values.to_numpy().tolist() == [[100] * 4] * 2
     assert run.warnings == []
+
+
+@pytest.mark.parametrize("rounds", [3, 50])
+@pytest.mark.parametrize(
+    "prompt", ["$ while true; do date +%s; head /sys/fs/cgroup/*/cpu.stat; sleep 10; done\n", ""]
+)
+def test_a_loop_of_head_over_several_cgroups_keeps_its_times(prompt, rounds, tmp_path):
+    def stat(n, group):
+        return f"==> /sys/fs/cgroup/g{group}/cpu.stat <==\nusage_usec {n * group * 10**7}\n\n"
+
+    text = "".join(f"{1772500000 + 10 * n}\n{stat(n, 1)}{stat(n, 2)}" for n in range(rounds))
+    run = load_text(tmp_path, prompt + text)
+    assert run.tables["cgroup.cpu"].values.to_numpy().tolist() == [[1, 2]] * (rounds - 1)
+    assert run.warnings == []

@@ -25,6 +25,7 @@ from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import Figures, Places, changes, flagged, latest, matching
+from narrows.parsers.text.clock import time_of_day
 
 _COMMAND = "ss -tinm"
 # A filter on one state or protocol takes that column away.
@@ -74,7 +75,9 @@ def _totals(document: Document, reading: Reading) -> Totals:
     lines = pa.chunked_array(stretches, pa.string()).combine_chunks()
     is_title, is_detailed = matching(lines, _SOCKET), matching(lines, _SIGN.pattern)
     others = flagged(~is_title & ~is_detailed)
-    times = stamps.seconds_of(lines.take(others), stamps.dated)
+    times = stamps.seconds_of(
+        lines.take(others), lambda text: stamps.dated(text) or time_of_day(text)
+    )
     totals = Totals(document, reading, (others[~np.isnan(times)], times[~np.isnan(times)]))
     titles, details = flagged(is_title), flagged(is_detailed)
     above = latest(titles, titles, details, -1)

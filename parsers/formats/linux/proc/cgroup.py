@@ -17,6 +17,8 @@ from narrows.parsers.formats.totals import Totals
 _COMMAND = "grep . /sys/fs/cgroup/GROUP/cpu.stat /sys/fs/cgroup/GROUP/cpu.max"
 _FILE = r"cpu\.(?:stat|max|cfs_quota_us|cfs_period_us)|cpuacct\.usage"
 _SIGN = LineStart(rf"(?:nr_throttled|usage_usec) \d|(?:==> )?(?:\S*/)?(?:{_FILE})(?::| <==)")
+# `head` prints it above each of several files.
+_TITLE = r"==> \S*/(?:cpu|cpuacct|memory)\.[a-z_.]+ <=="
 _MICROSECOND, _NANOSECOND = 1e-6, 1e-9
 # The metric, its scale, and the version that the name proves.
 _COUNTERS = {
@@ -68,6 +70,6 @@ def _read_lone(entry: Entry, key: str, totals: Totals) -> None:
 
 FORMAT = linux_format("cgroup cpu.stat", _COMMAND, _recognises, _parse, unfolds=True)
 SIGNS = Signs(
-    openings=(Opening(r"(?:usage_usec|nr_periods) \d+", "marker", r"cpu\.stat"),),
-    own_words=r"(?:nr_\w+|\S+_usec|throttled_time) \d+$",
+    openings=(Opening(rf"(?:{_TITLE}\n)?(?:usage_usec|nr_periods) \d+", "marker", r"cpu\.stat"),),
+    own_words=rf"(?:nr_\w+|\S+_usec|throttled_time) \d+$|{_TITLE}",
 )
