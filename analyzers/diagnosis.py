@@ -138,7 +138,8 @@ class Program:
     children_cpu: float = 0.0  # the part of it in short-lived children
     disk_bytes: float | None = None  # a second
     # Its threads on average: running, or waiting for a cpu, lock, disk, commit, memory, network,
-    # timer or child, on a futex (a lock or new work), idle, or unseen. Empty if not measured.
+    # timer, child or the reader of its output, on a futex (a lock or new work), idle, or unseen.
+    # Empty if not measured.
     waits: dict[str, float] = field(default_factory=dict)
     processes: tuple[str, ...] = ()
     threads: tuple[str, ...] = ()

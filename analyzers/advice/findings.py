@@ -68,7 +68,8 @@ class Proposal:
         low, high = (end / before.middle for end in self.after.gain)
         open_ended = self.fix.relief.high == math.inf and self.fix.relief != UNKNOWN
         sure = low if (open_ended or self.fix.avoids_work) and math.isfinite(low) else 1.0
-        # The least gain counts only the code that has a name, and more than that goes with it.
+        # `sure` counts only named functions. Avoiding the work also ends the unnamed code that
+        # they call, so such a fix is ranked as if it gained that much twice over.
         likely = sure**2 if open_ended and self.fix.avoids_work else sure
         return min(max(UNKNOWN_RANKS_AS, likely), high)
 

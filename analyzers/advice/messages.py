@@ -43,7 +43,7 @@ def without_connections(case: Case, hop: Hop) -> Span | None:
 
 
 def without_handshakes(case: Case) -> Span | None:
-    """For a closed loop. A handshake takes one round trip, and with TLS three and most CPU time."""
+    """For a closed loop. A handshake costs from one round trip to, with TLS, three and the CPU."""
     work, trip = case.system.work, network_time(case.system)
     if not (work.rate and work.in_flight):
         return None

@@ -43,16 +43,17 @@ def find_programs(view: View) -> list[Program]:
     moved = over_window(view, "process.read_bytes").add(over_window(view, "process.write_bytes"))
     on_disks = moved.fillna(0.0).to_dict()
     called = {pid for member in everyone.values() for pid in member.facts.calls}
-    groups = _grouped(view, everyone, lasting)
+    owners = {key: everyone[_owner(key, everyone, lasting)] for key in everyone}
+    groups = _grouped(view, everyone, owners)
     namesakes = Counter(name for name, _ in groups)
     ids = {(n, role): f"program:{n}" + f"/{role}" * (namesakes[n] > 1) for n, role in groups}
     of_process = {everyone[key].pid: ids[group] for group, keys in groups.items() for key in keys}
     programs = []
     for group, keys in groups.items():
         inside = [everyone[key] for key in keys]
-        lead = everyone[_owner(keys[0], everyone, lasting)]
+        lead = owners[keys[0]]
         children = sum(reaped.get(key, 0.0) for key in keys)
-        brief = sum(cpu[key] for key in keys if _owner(key, everyone, lasting) != key)
+        brief = sum(cpu[key] for key in keys if owners[key] is not everyone[key])
         callees = {of_process.get(pid) for member in inside for pid in member.facts.calls}
         known_disks = [on_disks[key] for key in keys if key in on_disks]
         disk_bytes = sum(known_disks) if known_disks else None
@@ -80,10 +81,9 @@ def find_programs(view: View) -> list[Program]:
 
 
 def _grouped(
-    view: View, everyone: dict[str, Member], lasting: set[str]
+    view: View, everyone: dict[str, Member], owners: dict[str, Member]
 ) -> dict[tuple[str, str], list[str]]:
     """The processes of each program, by its name and role."""
-    owners = {key: everyone[_owner(key, everyone, lasting)] for key in everyone}
     alike: dict[tuple[str, str], list[str]] = {}
     for key, owner in owners.items():
         alike.setdefault((_name(owner), owner.role), []).append(key)

@@ -16,7 +16,7 @@ def examine(system: System, survey: Survey) -> None:
 
 
 def _paced_job(survey: Survey, program: Program) -> None:
-    """A runtime's own timers tick beside threads that wait for replies. Here none does."""
+    """Only if no thread waits for anything else, since a runtime's own threads sleep so too."""
     asleep = program.waits.get("timer", 0.0)
     at_work = sum(program.waits.values()) - program.waits.get("idle", 0.0)
     if asleep < ROOMY or at_work - asleep > 1 - ROOMY:

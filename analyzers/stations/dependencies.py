@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from narrows.analyzers.diagnosis import Hop, Saturation, Station, Subject, WrongFix
+from narrows.analyzers.diagnosis import Hop, Program, Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Tier, on_the_network
@@ -36,7 +36,14 @@ _BULKY = 64 * 1024  # bytes for each call; from here on a transfer outlasts a ro
 
 def examine(system: System, survey: Survey) -> None:
     tier = max(system.tiers, key=lambda one: one.held, default=None)
-    if tier is None or not system.clients_wait or _waits_to_write(system, survey, tier) or tier.cap:
+    if tier is None or not system.clients_wait:
+        return
+    if tier.program and tier.blocked_on_output:
+        reader = _reader_of(system, tier.program)
+        if not (reader and system.cpu_bound):  # or the reader's own limit is the cause
+            _report_output(system, survey, tier.program, reader)
+            return
+    if tier.cap:
         return
     whole = sum(one.held + sum(map(on_the_network, one.inbound)) for one in system.tiers)
     is_first = tier.busiest in system.first_hops
@@ -47,14 +54,14 @@ def examine(system: System, survey: Survey) -> None:
         _report(system, survey, tier, is_first)
 
 
-def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
-    if (writer := tier.program) is None or not tier.blocked_on_output:
-        return False
-    known, blocked = system.view.inventory.processes, writer.waits["output"]
+def _reader_of(system: System, writer: Program) -> Program | None:
+    known = system.view.inventory.processes
     pids = {str(known[key].output_reader) for key in writer.processes if key in known}
-    reader = next((one for one in system.path if pids.intersection(one.processes)), None)
-    if reader and system.cpu_bound:
-        return False  # the reader's own limit is the cause
+    return next((one for one in system.path if pids.intersection(one.processes)), None)
+
+
+def _report_output(system: System, survey: Survey, writer: Program, reader: Program | None) -> None:
+    blocked = writer.waits["output"]
     name = reader.name if reader else "the program at its other end"
     station = Station(
         "dependency",
@@ -74,7 +81,6 @@ def _waits_to_write(system: System, survey: Survey, tier: Tier) -> bool:
     ]
     summary = f"{writer.name} waits to write its output, since {name} reads it too slowly."
     survey.report(Saturation.FULL, survey.add(f"{writer.name}/output", station), summary, evidence)
-    return True
 
 
 def _may_queue_for_cpus(system: System, tier: Tier) -> bool:

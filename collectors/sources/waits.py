@@ -202,10 +202,11 @@ class Waits(Source):
                 self._note_full_pipe(thread.pid, wait.on)
 
     def _note_full_pipe(self, pid: int, descriptor: int) -> None:
-        link = self.host.link(f"/proc/{pid}/fd/{descriptor}")
         member = self._processes.path.members.get(pid)
         # The load's own pipelines are on the path already.
-        if link and member and not member.in_load and pid not in self._pipe_writers:
+        if not member or member.in_load or pid in self._pipe_writers:
+            return
+        if link := self.host.link(f"/proc/{pid}/fd/{descriptor}"):
             self._pipe_writers.add(pid)
             self._processes.path.full_pipes[pid] = link
 

@@ -5,6 +5,7 @@ import re
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import COUNT, LineStart, linux_format
 from narrows.parsers.formats.linux.proc.cgroup_files import (
+    FILE_NAME,
     Entry,
     group_key,
     named_files,
@@ -18,7 +19,7 @@ _COMMAND = "grep . /sys/fs/cgroup/GROUP/cpu.stat /sys/fs/cgroup/GROUP/cpu.max"
 _FILE = r"cpu\.(?:stat|max|cfs_quota_us|cfs_period_us)|cpuacct\.usage"
 _SIGN = LineStart(rf"(?:nr_throttled|usage_usec) \d|(?:==> )?(?:\S*/)?(?:{_FILE})(?::| <==)")
 # `head` prints it above each of several files.
-_TITLE = r"==> \S*/(?:cpu|cpuacct|memory)\.[a-z_.]+ <=="
+_TITLE = rf"==> \S*/{FILE_NAME} <=="
 _MICROSECOND, _NANOSECOND = 1e-6, 1e-9
 # The metric, its scale, and the version that the name proves.
 _COUNTERS = {

@@ -15,8 +15,8 @@ from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text.cells import Figures, Mask, Places, flagged
 from narrows.parsers.text.stamps import stamp_lines
 
-_FILE = r"(?:cpu|cpuacct|memory)\.[a-z_.]+"
-_PATH = re.compile(rf"(?:\S*/)?{_FILE}")
+FILE_NAME = r"(?:cpu|cpuacct|memory)\.[a-z_.]+"
+_PATH = re.compile(rf"(?:\S*/)?{FILE_NAME}")
 _TITLE = re.compile(rf"^(?:==> )?(?P<path>{_PATH.pattern})(?: <==)?$")
 _LINE = re.compile(
     rf"^(?:(?P<path>{_PATH.pattern}) )?+(?:(?P<name>\S+) )?(?P<value>max|-?{COUNT})$"
