@@ -16,7 +16,6 @@ from narrows.probing.members import Members
 from narrows.probing.neighbours import DiskNeighbour, Neighbours
 from narrows.trial import tasks
 from narrows.trial.applying import Held, Layer
-from narrows.trial.host import GoneError
 
 _LIGHT = 0.25  # of a CPU
 
@@ -69,10 +68,8 @@ class Disturber:
             self._layers = [one for one in self._layers if one[0].wanted.form == "signal"]
             covered = {one for layer in self._layers for one in layer}
             fresh = [one for one in map(_may_be_paused, self._pids) if one not in covered]
-        wanted = [*self._layers, fresh] if fresh else self._layers
-        with suppress(GoneError):  # a thread has just ended, so the next call does it
-            self._held.hold(wanted)
-            self._layers = wanted
+        self._layers += [fresh] if fresh else []
+        self._held.hold(self._layers)
 
     def disturb(self, arm: Arm, seconds: float) -> None:
         began = time.monotonic()

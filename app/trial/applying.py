@@ -1,7 +1,7 @@
 """Hold changes in place, a step on top of a step, and put them back in reverse order."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from narrows.analyzers.advice.settings import Change, Setting, ThreadIdentity
@@ -150,7 +150,9 @@ def _is_still(thread: int, recorded: ThreadIdentity) -> bool:
 
 def _write(change: Change, working: set[str]) -> None:
     if not change.keeps:
-        host.write(change.wanted)
+        # Threads come and go. One that ends at this moment must not cost the others their change.
+        with suppress(host.GoneError) if change.wanted.of_task else nullcontext():
+            host.write(change.wanted)
         links.wait_for(working.intersection(change.resets), settle=True)
     elif change.keeps == "apply":
         with suppress(host.SettingError):  # the kernel places a managed interrupt itself

@@ -32,7 +32,8 @@ class Readings:
         self.since = self.since or next((one.legacy.since for one in entries if one.legacy), None)
         self.settings += settings
         self.values = _read(settings) | self.values
-        self.unread += [one for one in settings if present.read(one) is None]
+        lasting = (one for one in settings if not one.of_task)  # a thread is unread only once gone
+        self.unread += [one for one in lasting if present.read(one) is None]
 
     def differences(self) -> list[str]:
         """What has gone, such as a thread that ended, is no difference."""

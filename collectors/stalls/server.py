@@ -67,7 +67,7 @@ class Server:
         """Those that ran most since the last choice."""
         before, times = self._run_times, {}
         for tid in self._host.numbered(f"/proc/{self.pid}/task")[-_MOST_LISTED:]:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, IndexError):
                 times[tid] = int(self._host.read(f"{self._folder(tid)}/schedstat").split()[0])
         ran = sorted(times, key=lambda tid: before.get(tid, 0) - times[tid])[:most]
         chosen = {tid for tid in ran if times[tid] != before.get(tid)}
@@ -94,7 +94,7 @@ class Server:
         for tid, thread in list(self._threads.items()):
             try:
                 longest = max(longest, self._look_at(tid, thread, marks))
-            except (OSError, ValueError):
+            except (OSError, IndexError, ValueError):
                 self._drop(tid)
         marks.ended("cpu", self.pid, longest)
         self._starting = set(filter(self._is_at_work, self._starting))

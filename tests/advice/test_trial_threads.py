@@ -98,6 +98,15 @@ def test_try_leaves_a_later_thread_with_the_same_id_alone(server):
     assert os.sched_getaffinity(server.pid) == PINNED
 
 
+def test_a_thread_that_has_just_ended_costs_no_other_its_change(server):
+    with subprocess.Popen(["true"]) as ended:
+        gone = change("affinity", ended.pid, old=ranges(PINNED), new=ranges(ALLOWED))
+    with applied([gone, widen(server)]) as held:
+        assert os.sched_getaffinity(server.pid) == ALLOWED
+    assert os.sched_getaffinity(server.pid) == PINNED
+    assert held.state == "Every setting is back as it was."
+
+
 def run_script(one, action, folder):
     fix = Finding("f", "", "", "", list(one.commands), list(one.undo_commands), changes=[one])
     found = Diagnosis(Run(), None, Work(), Efficiency(), Verdict("cpu", "", "high", ""))
