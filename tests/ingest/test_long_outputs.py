@@ -1,23 +1,19 @@
 """Setting the bulk of a long output aside, and reading it by columns, changes no figure."""
 
-import runpy
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import narrows
+from benchmarks.long_outputs import TOOLS, write
 from narrows.parsers.formats.stacks import MOST_STACKS
 from narrows.parsers.text import folding
 from narrows.parsers.text.cells import Cells
-from support.places import ROOT
-
-SIMULATED = runpy.run_path(str(ROOT / "benchmarks" / "long_outputs.py"))
 
 
-@pytest.mark.parametrize("name", SIMULATED["TOOLS"])
+@pytest.mark.parametrize("name", TOOLS)
 def test_a_long_output_gives_what_its_whole_text_gives(name, tmp_path, monkeypatch):
-    SIMULATED["write"](SIMULATED["TOOLS"][name], path := tmp_path / "long.txt", 140_000)
+    write(TOOLS[name], path := tmp_path / "long.txt", 140_000)
     whole = narrows.load(path)
     monkeypatch.setattr(folding, "LONG", 1000)
     monkeypatch.setattr(folding, "_STRETCH", 20_000)
