@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from narrows.model.metrics import ALL, METRICS
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Reading, Samples
+from narrows.parsers.formats.reading import Reading, Samples, clock_of
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import (
     Cells,
@@ -29,7 +29,6 @@ from narrows.parsers.text.cells import (
     numbered,
     turns,
 )
-from narrows.parsers.text.clock import DAY
 from narrows.parsers.text.stamps import moment
 
 Columns = Mapping[str, tuple[str, float]]  # each column's metric and scale
@@ -205,7 +204,7 @@ class Grid:
         ends = stamps.past_midnight(self.stamps[starts])
         steps, first = np.diff(ends), np.arange(len(ends)) == 0
         if len(ends) and ends[0] == ends[0] and (steps > 0).all():
-            self.reading.clock = "wall" if ends[0] > 2 * DAY else "time-of-day"
+            self.reading.clock = clock_of(ends[:1])
             opening = interval or (steps[0] if len(steps) else np.nan)
             self.set_samples(
                 starts.cumsum() - 1, ends, np.append(opening, steps), first & from_boot

@@ -5,9 +5,10 @@ The expression sees one line of each shape, with a single blank or delimiter bet
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -65,6 +66,13 @@ class Matched(Grid):
     def worth(self, of: Callable[[re.Match[str]], float]) -> Figures:
         """By row, for a factor that does not depend on its figures."""
         return np.array(list(map(of, self.examples)), float)[self.example_of]
+
+    def by_example(self) -> Iterator[tuple[re.Match[str], Self]]:
+        """Each match that has rows, and those rows."""
+        for number, rows in Instances(
+            list(map(str, range(len(self.examples)))), self.example_of
+        ).groups():
+            yield self.examples[int(number)], self.at(rows)
 
     def above(self, lines: Places, column: str, none: str = "") -> Instances:
         """For each of some lines, a cell of the last match at or above it."""

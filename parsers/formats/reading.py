@@ -18,12 +18,19 @@ from narrows.model.table import Basis
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.text.cells import Figures, Mask
+from narrows.parsers.text.clock import DAY
 
 # wall:        Unix time; a stamp with no zone is read as UTC.
 # time-of-day: seconds from the first sample's midnight, growing past 86400.
 # relative:    seconds from a start that only the tool knows, as boot or its own launch.
 # uptime:      as relative, but the same start in every output of this format.
 Clock = Literal["wall", "time-of-day", "relative", "uptime"]
+
+
+def clock_of(stamps: Figures) -> Clock:
+    """By the last of some printed times, which are NaN where there was none."""
+    last = stamps[-1] if len(stamps) else np.nan
+    return "wall" if last > 2 * DAY else "time-of-day" if last == last else "relative"
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Reading, Samples
+from narrows.parsers.formats.reading import Reading, Samples, clock_of
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import (
     Cells,
@@ -27,7 +27,6 @@ from narrows.parsers.text.cells import (
     numbered_stretches,
     turns,
 )
-from narrows.parsers.text.clock import DAY
 
 Indexes = Sequence[int] | Places | int
 _CELLS_AT_ONCE = 2**17
@@ -169,8 +168,7 @@ def timed_rounds(
     starts[after_stamps[after_stamps < len(lines)]] = True
     first_dated = lines.searchsorted(stamp_lines.min(initial=lines[-1] + 1))
     if first_dated < len(lines):
-        last = latest(stamp_lines, times, lines[-1:])[0]
-        reading.clock = "wall" if last > 2 * DAY else "time-of-day"
+        reading.clock = clock_of(latest(stamp_lines, times, lines[-1:]))
     for part, undated in ((slice(first_dated), True), (slice(first_dated, None), False)):
         for places in alike(kinds[part], starts[part], in_order=undated):
             places += part.start or 0

@@ -1,15 +1,15 @@
-"""What the Linux formats share: whole lines, repeated snapshots and interface names."""
+"""What the Linux formats share: whole lines and interface names."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+
+import numpy as np
 
 from narrows.model.errors import InputError
 from narrows.model.inventory import Inventory, Nic
-from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.reading import Format, Reading, system_format
-from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import Cells
 
 # No counter is longer than 2**64, and Python refuses to convert thousands of digits.
@@ -93,6 +93,14 @@ def whole_cells(
     return document.cells(delimiter, len(whole_text(document, reading, whole)), edit)
 
 
+def paths_apart(piece: bytes) -> bytes:
+    """An edit: the colon that grep puts after a path becomes a blank. Those of a time stay."""
+    text = np.frombuffer(piece, np.uint8).copy()
+    colons = np.flatnonzero(text == ord(":"))
+    text[colons[text[colons - 1] >= ord("a")]] = ord(" ")
+    return text.tobytes()
+
+
 def counted(document: Document, reading: Reading, command: str) -> Reading:
     if not reading.snapshots:
         raise unusable(document, "it holds no whole row of counters", command)
@@ -123,38 +131,3 @@ def named_nic(inventory: Inventory, name: str) -> Nic:
     nic = inventory.nic(name)
     nic.virtual = nic.virtual or bool(_SOFTWARE_INTERFACE.fullmatch(name))
     return nic
-
-
-class Snapshots:
-    """Gathers running totals. A time stamp, or a counter seen again, starts the next snapshot."""
-
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.reading = Reading()
-        self.at: float | None = None
-        self._pending: dict[tuple[str, int | None], dict[str, float]] = {}
-
-    def lines(self, whole: str = r"\D$") -> Iterator[str]:
-        for line in whole_lines(self.document, self.reading, whole):
-            if (at := stamps.dated(line)) is None:
-                yield line
-            else:
-                self.flush()
-                self.at, self.reading.clock = at, "wall"
-
-    def add(self, metric: str, values: Mapping[str, float], wrap_bits: int | None = None) -> None:
-        if not self._pending.get((metric, wrap_bits), {}).keys().isdisjoint(values):
-            self.flush()
-        pending = self._pending.setdefault((metric, wrap_bits), {})
-        pending.update(values)
-        if len(pending) > limits.SERIES:
-            raise limits.too_many(self.document.name, "series", limits.SERIES)
-
-    def flush(self) -> None:
-        for (metric, wrap_bits), values in self._pending.items():
-            self.reading.totals(metric, values, self.at, wrap_bits)
-        self._pending = {}
-
-    def finish(self, command: str) -> Reading:
-        self.flush()
-        return counted(self.document, self.reading, command)

@@ -2,33 +2,49 @@
 
 import re
 
+import numpy as np
+
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
-from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.linux.common import (
+    COUNT,
+    linux_format,
+    whole_cells,
+)
+from narrows.parsers.formats.matching import matched_grid
+from narrows.parsers.formats.reading import Reading, clock_of
+from narrows.parsers.text.cells import changes, latest
+from narrows.parsers.text.stamps import past_midnight, stamp_lines
 
 _COMMAND = "ss -lnt"
 # Old versions, and a filter on the state, leave that column out. A UDP socket's Send-Q is bytes.
-_ROW = (
-    rf"(?:(?:tcp[ \t]+)?LISTEN[ \t]+)?({COUNT})[ \t]+([1-9][0-9]{{0,9}})[ \t]+(\S+:[\w-]+)[ \t]+"
-    r"(?:\*|0\.0\.0\.0|\[?::\]?):\*"
+_PEER = r"(?:\*|0\.0\.0\.0|\[?::\]?):\*"
+_SOCKET = (
+    rf"(?:(?:tcp[ \t]+)?LISTEN[ \t]+)?(?P<queue>{COUNT})[ \t]+(?P<backlog>{COUNT})[ \t]+"
+    r"(?P<address>\S+:[\w-]+)[ \t]+"
 )
+_ROW = re.compile(rf"^{_SOCKET}(?P<peer>\S+)")
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    fullest: dict[str, tuple[float, float]] = {}
-    listings = [(snapshots.at, fullest)]
-    for line in map(str.strip, snapshots.lines()):
-        if "Recv-Q" in line or snapshots.at != listings[-1][0]:
-            listings.append((snapshots.at, fullest := {}))
-        if row := re.match(_ROW, line):
-            # With SO_REUSEPORT several sockets share an address, and each has its own queue.
-            queue = float(row[1]), float(row[2])
-            fullest[row[3]] = max(queue, fullest.get(row[3], queue))
-    for at, listing in listings:
-        for place, metric in enumerate(("listener.queue", "listener.backlog")):
-            snapshots.reading.totals(metric, {key: one[place] for key, one in listing.items()}, at)
-    return snapshots.reading
+    cells = whole_cells(document, reading := Reading())
+    grid = matched_grid(document, reading, cells, _ROW)
+    grid = grid.where(cells.match(grid.codes("peer"), f"^{_PEER}") & (grid.figures("backlog") > 0))
+    times = latest(*stamp_lines(cells), grid.lines)
+    headings = cells.where(lambda words: "Recv-Q" in words).searchsorted(grid.lines)
+    starts = changes(headings) | changes(times)
+    grid.set_samples(starts.cumsum() - 1, past_midnight(times[starts]))
+    reading.clock = clock_of(grid.ends)
+    # With SO_REUSEPORT several sockets share an address. The fullest comes last, and so counts.
+    addresses = grid.instances("address")
+    order = np.lexsort((grid.figures("backlog"), grid.figures("queue")))
+    for name in ("queue", "backlog") if len(grid) else ():
+        values = grid.figures(name)[order]
+        reading.snapshots += [
+            grid.at(order).samples(f"listener.{name}", addresses.at(order), values)
+        ]
+    return reading
 
 
-FORMAT = linux_format("ss -lnt", _COMMAND, _ROW, _parse)
+FORMAT = linux_format(
+    "ss -lnt", _COMMAND, rf"(?=[^\d\n]*\d+[ \t]+[1-9]){_SOCKET}{_PEER}", _parse, unfolds=True
+)

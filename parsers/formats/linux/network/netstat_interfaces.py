@@ -1,8 +1,16 @@
 """`netstat -i`: a row of totals for each interface."""
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import Snapshots, linux_format
+from narrows.parsers.formats.grid import read_grids
+from narrows.parsers.formats.linux.common import (
+    counted,
+    linux_format,
+    whole_cells,
+)
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "netstat -i"
 _COLUMNS = {"RX-OVR": "nic.rx_missed"} | {
@@ -13,17 +21,16 @@ _COLUMNS = {"RX-OVR": "nic.rx_missed"} | {
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    names: list[str] = []
-    for line in snapshots.lines():
-        words = line.split()
-        if "RX-OK" in words:
-            names = words
-        elif len(words) == len(names):
-            for column, cell in zip(names, words, strict=True):
-                if column in _COLUMNS and cell.isdecimal():
-                    snapshots.add(_COLUMNS[column], {words[0]: float(cell)})
-    return snapshots.finish(_COMMAND)
+    cells = whole_cells(document, reading := Reading())
+    totals = Totals(document, reading, stamp_lines(cells))
+    for grid in read_grids(
+        document, reading, cells, lambda words: words if "RX-OK" in words else None
+    ):
+        nics = grid.instances(grid.columns[0])
+        for column in filter(_COLUMNS.__contains__, grid.columns):
+            totals.add(_COLUMNS[column], nics, grid.lines, grid.figures(column))
+    return counted(document, totals.recorded(), _COMMAND)
 
 
-FORMAT = linux_format(_COMMAND, _COMMAND, r"Iface +MTU +(?:Met +)?RX-OK", _parse)
+FORMAT = linux_format(_COMMAND, _COMMAND, r"Iface +MTU +(?:Met +)?RX-OK", _parse, unfolds=True)
+SIGNS = Signs(openings=(Opening(r"Kernel Interface table", "hint", r"^netstat -\w*i"),))

@@ -4,9 +4,18 @@ import re
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, Snapshots, linux_format
+from narrows.parsers.formats.linux.common import (
+    COUNT,
+    counted,
+    linux_format,
+    whole_cells,
+)
+from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.cells import replacing
+from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "ss -s"
 _ROW = r"TCP:[ \t]+(?:\d+ \(estab|inuse \d+ orphan) \d"
@@ -15,19 +24,30 @@ _STATES = {
     **dict.fromkeys(("orphaned", "orphan"), ("sockets.count", "orphaned")),
     **dict.fromkeys(("timewait", "tw"), ("sockets.count", "time-wait")),
 }
+_COUNT = re.compile(rf"\b(?P<state>{'|'.join(_STATES)}) (?P<count>{COUNT})\b")
+_SPACED = replacing({", ": " "}, "()")
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    for line in map(str.strip, snapshots.lines()):
-        if not re.match(_ROW, line):
-            continue
-        for state, count in re.findall(rf"([a-z]+) ({COUNT})\b", line):
-            if state in _STATES:
-                metric, instance = _STATES[state]
-                snapshots.add(metric, {instance: float(count)})
-    return snapshots.finish(_COMMAND)
+    document = document.edited(r"(timewait \d+)/\d+", r"\1")  # as old versions print it
+    cells = whole_cells(document, reading := Reading(), edit=_SPACED)
+    totals = Totals(document, reading, stamp_lines(cells))
+    grid = matched_grid(
+        document,
+        reading,
+        cells,
+        _COUNT,
+        lambda line: _COUNT.finditer(line if line.startswith("TCP: ") else ""),
+    )
+    for state, rows in grid.instances("state").groups():
+        totals.add(*_STATES[state], grid.lines[rows], grid.at(rows).figures("count"))
+    return counted(document, totals.recorded(), _COMMAND)
 
 
-FORMAT = linux_format("ss -s", _COMMAND, _ROW, _parse, passed_over=r"[A-Z*]+\s")
-SIGNS = Signs(openings=(Opening(r"Total: \d", "hint", r"^ss -s"),))
+FORMAT = linux_format("ss -s", _COMMAND, _ROW, _parse, unfolds=True, passed_over=r"[A-Z*]+\s")
+SIGNS = Signs(
+    openings=(
+        Opening(r"Total: \d", "hint", r"^ss -s"),
+        Opening(r"sockets: used \d", "hint", r"/proc/net/sockstat\b"),
+    )
+)

@@ -1,62 +1,98 @@
 """/proc/self/mountstats, and what the `mountstats` program makes of it."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import Snapshots, linux_format
-from narrows.parsers.formats.linux.nfs.calls import Series, add_calls, from_means, mount_of
+from narrows.parsers.formats.linux.common import (
+    COUNT,
+    counted,
+    linux_format,
+    whole_cells,
+)
+from narrows.parsers.formats.linux.nfs.calls import from_means, mount_of
+from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
-from narrows.parsers.text.numbers import decimal
+from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.formats.totals import Totals
+from narrows.parsers.text.cells import Figures
+from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "cat /proc/self/mountstats"
-_MOUNT = re.compile(r"\s*(?:device|Stats for) (\S+) mounted on (\S+?):?(?: with fstype .*)?")
-_OPTIONS = re.compile(r"\s*(?:opts|NFS mount options):\s*(\S+)")
-_RAW = r"([A-Z_]+): ([0-9]{1,20}(?: [0-9]{1,20}){7})(?: [0-9]+)?$"
-_MEANS = re.compile(
-    r"([A-Z_]+): (\d{1,20}) ops \(\d+%\) (?:(\d{1,20}) retrans)?.*? sent per op: (\d{1,12}) "
-    r".*? received per op: (\d{1,12}) backlog wait: (\S+) RTT: (\S+) total execute time: (\S+) \("
+_MOUNT = re.compile(
+    r"^(?:device|Stats for) (?P<source>\S+) mounted on (?P<place>\S+?):?(?: with fstype .*)?$"
 )
+_OPTIONS = re.compile(r"^(?:opts|NFS mount options): ?(?P<options>\S+)")
+_TIMES = ("queue_time", "server_time", "total_time")
+_FIELDS = ("calls", "sends", "timeouts", "sent", "received", *_TIMES)
+_RAW = re.compile(
+    rf"^(?P<operation>[A-Z_]+):{''.join(f' (?P<{name}>{COUNT})' for name in _FIELDS)}(?: \d+)?$"
+)
+_OPERATION = re.compile(r"^(?P<operation>[A-Z_]+):$")
+_MEANS = {
+    "calls": r"^(?P<figure>\d+) ops \(",
+    "again": r"(?P<figure>\d+) retrans\b",
+    "sent": r"sent per op: (?P<figure>\d+)",
+    "received": r"received per op: (?P<figure>\d+)",
+    "queue": r"backlog wait: (?P<figure>\S+)",
+    "server": r"RTT: (?P<figure>\S+)",
+    "total": r"execute time: (?P<figure>\S+) \(",
+}
 
 
 def _parse(document: Document) -> Reading:
-    snapshots = Snapshots(document)
-    place, source, pending = "NFS", "", ""
-    for line in snapshots.lines(whole=r"\)$"):
-        series: Series = {}
-        if mount := _MOUNT.fullmatch(line):
-            source, place = mount.groups()
-        elif options := _OPTIONS.match(line):
-            snapshots.reading.inventory.mounts[place] = mount_of(source, options[1])
-        elif raw := re.match(_RAW, line.strip()):
-            calls, sends, _, sent, received, *times = map(float, raw[2].split())
-            figures = {
-                "calls": calls,
-                "bytes": sent + received,
-                "retransmits": max(sends - calls, 0),
-            }
-            names = ("queue_time", "server_time", "total_time")
-            figures |= {name: time / 1e3 for name, time in zip(names, times, strict=True)}
-            add_calls(series, place, raw[1], figures if calls else {})
-        else:
-            words = " ".join(line.split())
-            pending = words if re.fullmatch(r"[A-Z_]+:", words) else f"{pending[:500]} {words}"
-            if means := _MEANS.match(pending):
-                calls, again, sent, received, queue, server, total = (
-                    decimal(cell or "") or 0.0 for cell in means.groups()[1:]
-                )
-                times_by_part = {"queue": queue, "server": server, "total": total}
-                add_calls(
-                    series,
-                    place,
-                    means[1],
-                    from_means(calls, sent + received, again, **times_by_part),
-                )
-                pending = ""
-        for metric, values in series.items():
-            snapshots.add(metric, values)
-    return snapshots.finish(_COMMAND)
+    cells = whole_cells(document, reading := Reading(), r"\)$")
+    totals, matched = (
+        Totals(document, reading, stamp_lines(cells)),
+        partial(matched_grid, document, reading, cells),
+    )
+    mounts, options, raw, titles = map(matched, (_MOUNT, _OPTIONS, _RAW, _OPERATION))
+    places, sources = (
+        mounts.above(options.lines, "place", "NFS"),
+        mounts.above(options.lines, "source"),
+    )
+    for place, rows in places.groups():
+        source = sources.names[sources.of_row[rows[-1]]]
+        reading.inventory.mounts[place] = mount_of(source, *options.words("options", rows[-1:]))
+    raw = raw.where(raw.figures("calls") > 0)
+    for grid, figures in ((raw, _totals(raw)), (titles, _means(titles, matched))):
+        calls_of = mounts.above(grid.lines, "place", "NFS").beside(
+            grid.instances("operation"), lambda place, what: f"{place}/{what.lower()}"
+        )
+        for name, values in figures.items():
+            totals.add(f"mount.{name}", calls_of, grid.lines, values)
+    return counted(document, totals.recorded(), _COMMAND)
+
+
+def _totals(raw: Matched) -> dict[str, Figures]:
+    return {
+        "calls": (calls := raw.figures("calls")),
+        "bytes": raw.total("sent", "received"),
+        "retransmits": np.maximum(raw.figures("sends") - calls, 0),
+        **{name: raw.figures(name) / 1e3 for name in _TIMES},
+    }
+
+
+def _means(titles: Matched, matched: Callable[[re.Pattern[str]], Matched]) -> dict[str, Figures]:
+    """The program prints an operation's figures on several lines under its name."""
+    found = {}
+    for name, pattern in _MEANS.items():
+        grid, column = matched(re.compile(pattern)), np.full(len(titles) + 1, np.nan)
+        column[titles.lines.searchsorted(grid.lines)] = grid.figures("figure")
+        found[name] = column[1:]
+    whole = found["total"] * 0  # NaN where the last line is lacking
+    calls, again = found.pop("calls") + whole, np.nan_to_num(found.pop("again")) + whole
+    return from_means(calls, found.pop("sent") + found.pop("received"), again, **found)
 
 
 FORMAT = linux_format(
-    "mountstats", _COMMAND, r"(?:READ|WRITE|GETATTR): [0-9]+(?: [0-9]+){7}|backlog wait: \d", _parse
+    "mountstats",
+    _COMMAND,
+    r"(?:READ|WRITE|GETATTR): [0-9]+(?: [0-9]+){7}|backlog wait: \d",
+    _parse,
+    unfolds=True,
 )
+SIGNS = Signs(openings=(Opening(r"device \S+ mounted on ", "hint", r"/mountstats"),))

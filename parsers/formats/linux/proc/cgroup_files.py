@@ -8,7 +8,7 @@ import numpy as np
 from narrows.model.inventory import Cgroup
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Instances
-from narrows.parsers.formats.linux.common import COUNT, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, paths_apart, whole_cells
 from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.totals import Totals
@@ -46,17 +46,9 @@ class Entry(NamedTuple):
     values: Figures
 
 
-def _apart(piece: bytes) -> bytes:
-    """The colon after a path becomes a blank. Those of a time stay."""
-    text = np.frombuffer(piece, np.uint8).copy()
-    colons = np.flatnonzero(text == ord(":"))
-    text[colons[text[colons - 1] >= ord("a")]] = ord(" ")
-    return text.tobytes()
-
-
 def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
     """The entry that was printed last comes last."""
-    cells = whole_cells(document, reading := Reading(), edit=_apart)
+    cells = whole_cells(document, reading := Reading(), edit=paths_apart)
     totals = Totals(document, reading, stamp_lines(cells))
     rows, titles = (matched_grid(document, reading, cells, one) for one in (_LINE, _TITLE))
     rows = rows.where(~np.isin(rows.lines, totals.stamped[0]))
