@@ -120,7 +120,8 @@ class Gathered:
     def _take_text(self, found: PlainFile, file: IO[bytes], size: int) -> None:
         from narrows.parsers.transcript import sightings
 
-        content, aside = folding.fold(file, size, sightings)
+        long = size >= folding.LONG
+        content, aside = folding.fold(file, size, sightings) if long else (file.read(size), {})
         if not (text := decoding.decode(content)):
             raise InputError(found.name, "it is text in no encoding", "Save it again as UTF-8.")
         try:
@@ -129,7 +130,7 @@ class Gathered:
             self._take_parts(found, b"".join(folding.unfolded(text, aside)).decode(), {})
 
     def _take_parts(self, found: PlainFile, printed: str, aside: folding.Aside) -> None:
-        from narrows.parsers.transcript import split_outputs
+        from narrows.parsers.transcript import dealt_out, split_outputs
 
         text = decoding.clean(printed, found.name)
         if not text.strip():
@@ -141,7 +142,9 @@ class Gathered:
             self.copies.setdefault(self._seen[key], []).append(found.name)
             raise InputError(found.name, f"it is a copy of {self._seen[key]}", "Pass it once.")
         marker = _MARKER.search(text)
-        parts = split_outputs(found.name, _MARKER.sub("", text) if marker else text, found.hint)
+        parts = split_outputs(
+            found.name, _MARKER.sub("", text) if marker else text, found.hint, aside
+        )
         kept = "".join(one.document.text for one in parts) if aside else ""
         if aside and folding.surroundings(kept) != folding.surroundings(printed):
             raise folding.NeedsWholeText
@@ -157,4 +160,4 @@ class Gathered:
                 for mark in folding.surroundings(one.document.text)
                 if mark in aside
             }
-            self.parts.append(replace(one, document=replace(one.document, aside=own)))
+            self.parts += dealt_out(replace(one, document=replace(one.document, aside=own)))

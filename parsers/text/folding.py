@@ -74,8 +74,6 @@ def fold(file: IO[bytes], size: int, sightings: Callable[[str], float]) -> tuple
 
     `sightings` says how often a kind of line must have been in sight.
     """
-    if size < LONG:
-        return file.read(size), {}
     is_familiar = _Familiar(sightings)
 
     def pieces(left: int, length: int = _PIECE) -> Iterator[tuple[bool, bytes]]:

@@ -2,19 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import SEEK_END
 
 from narrows.parsers.files.decoding import BLOCK_BREAK, clean, unindented
 from narrows.parsers.files.naming import Hint, device_of
 from narrows.parsers.formats.document import Document
 from narrows.parsers.merge.source import WALL, Instant, Setting
-from narrows.parsers.transcript.commands import SILENT, change_made, shown
+from narrows.parsers.text.folding import Aside, fold
+from narrows.parsers.transcript.commands import SILENT, Command, change_made, shown
 from narrows.parsers.transcript.cutting import Step
+from narrows.parsers.transcript.dated import MOST_RESTARTS
+from narrows.parsers.transcript.loops import by_tool
 from narrows.parsers.transcript.openings import ANY_START, STARTS
-from narrows.parsers.transcript.pastes import MOST_RESTARTS
 from narrows.parsers.transcript.prompts import find_prompts
-from narrows.parsers.transcript.steps import find_steps
+from narrows.parsers.transcript.steps import TITLES_IN_SIGHT, find_steps
 from narrows.parsers.transcript.tables import rejoined
 from narrows.parsers.transcript.timing import start_times
 from narrows.parsers.transcript.titles import RUN_TITLE, is_prose, title_before
@@ -24,6 +27,7 @@ _SUDO_ASKS = re.compile(r"\A(?:\[sudo\] [^\n]*|Password: *)\n")
 _ELISION = re.compile(r"\n[ \t]*[\[<(]?(?:\.\.\.+|…|-* ?snip(?:ped)? ?-*)[^\n:]{0,40}(?=\n|$)")
 _SERVING = re.compile(r"Server listening|[Aa]ccepted.connection")
 _LONGEST_LABEL, _LONGEST_JUDGED = 60, 1000
+_SHORTEST_FOLDED = 2**15  # bytes; recognising so little is quick, and its rows are accounted for
 _SETTLING = 5.0  # seconds of sleep between background commands that are meant to run together
 
 
@@ -36,29 +40,63 @@ class Part:
     prompted: bool  # False for prose and titles, which need no mention if they hold no data
     setting: Setting
     doubt: str | None = None  # what was guessed about it
+    loop: Sequence[Command] = ()
 
 
-def split_outputs(name: str, text: str, hint: Hint) -> list[Part]:
+def split_outputs(name: str, text: str, hint: Hint, aside: Aside) -> list[Part]:
     """`text` is already decoded and cleaned."""
-    steps = find_steps(_without_padding(rejoined(unindented(text))))
+    steps = find_steps(_without_padding(rejoined(unindented(text))), aside)
     named_time = None if hint.taken_at is None else Instant(WALL, hint.taken_at)
     parts = []
     for step, began, setting in zip(steps, start_times(steps, name), _settings(steps), strict=True):
         if not _holds_data(step):
             continue
         words = step.command.words
-        label = shown(step.command)[:_LONGEST_LABEL]
         began = began or named_time
         document = Document(
-            f"{name} ({label})" if words else name,
+            _labelled(name, step.command),
             unindented(_SUDO_ASKS.sub("", step.text)),
             words or hint.command,
             device_of(words) or step.device or hint.device,
             began.seconds if began and began.clock == WALL else None,
         )
         host = step.host or hint.host
-        parts.append(Part(document, name, began, host, bool(words), setting, step.doubt))
+        parts.append(Part(document, name, began, host, bool(words), setting, step.doubt, step.loop))
     return parts
+
+
+def dealt_out(part: Part) -> list[Part]:
+    """A long loop of several tools as a part for each, and anything else as it is."""
+    parts: list[Part] = []
+    for step, output in by_tool(part.document, part.loop):
+        if not _holds_data(step):
+            continue
+        words, size = step.command.words, output.seek(0, SEEK_END)
+        with output:
+            output.seek(0)
+            text, aside = (
+                fold(output, size, sightings) if size > _SHORTEST_FOLDED else (output.read(), {})
+            )
+        document = replace(
+            part.document,
+            name=_labelled(part.file, step.command) if words else part.document.name,
+            text=text.decode(),
+            command=words or part.document.command,
+            device=device_of(words) or step.device or (None if words else part.document.device),
+            aside=aside,
+        )
+        setting = replace(
+            Setting(batch=part.setting.batch) if parts else part.setting,
+            command=words,
+            cut=step.command.cut,
+        )
+        host = step.host or step.command.host or part.host
+        parts.append(replace(part, document=document, host=host, setting=setting, doubt=step.doubt))
+    return parts or [part]
+
+
+def _labelled(name: str, command: Command) -> str:
+    return f"{name} ({shown(command)[:_LONGEST_LABEL]})" if command.words else name
 
 
 def _without_padding(text: str) -> str:
@@ -105,10 +143,10 @@ def _closing_title(step: Step) -> str:
 
 def sightings(line: str) -> float:
     """How often a line like this must be seen before a long output may hold more of them uncut."""
-    if (
-        any(find_prompts(line))
-        or BLOCK_BREAK in clean(line[:_LONGEST_JUDGED], "")
-        or (RUN_TITLE.match(line) and is_prose(line))
+    if prompt := next(find_prompts(line), None):
+        return TITLES_IN_SIGHT if prompt.is_title else math.inf
+    if BLOCK_BREAK in clean(line[:_LONGEST_JUDGED], "") or (
+        RUN_TITLE.match(line) and is_prose(line)
     ):
         return math.inf
     start = ANY_START.match(line)

@@ -1,15 +1,14 @@
 """Cut what one command line printed into the output of each of its commands."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 
 from narrows.parsers.files.naming import device_of
-from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.registry import all_formats
-from narrows.parsers.text.clock import timestamp
-from narrows.parsers.text.folding import NeedsWholeText, is_folded
+from narrows.parsers.text.folding import Aside, NeedsWholeText, is_folded
 from narrows.parsers.transcript.commands import SILENT, Command, change_made, seconds_taken
+from narrows.parsers.transcript.dated import uncut_loop
 from narrows.parsers.transcript.openings import opening_of
 from narrows.parsers.transcript.shell import CommandLine
 from narrows.parsers.transcript.titles import instant_in
@@ -29,6 +28,7 @@ class Step:
     device: str | None = None  # from a title
     terminal: str | None = None  # the host in the prompt
     doubt: str | None = None  # what was guessed about it
+    loop: Sequence[Command] = ()  # the commands of a round, if the text is all of a loop's
 
 
 def _prints(command: Command) -> bool:
@@ -82,28 +82,27 @@ class _Cutter:
         return next((index for index in rest if shape and _shape(self.lines[index]) == shape), None)
 
 
-def cut_by_commands(line: CommandLine, text: str) -> list[Step]:
+def cut_by_commands(line: CommandLine, text: str, aside: Aside) -> list[Step]:
     printing = [command for command in line.commands if _prints(command)]
     if len(printing) < 2 and line.repeats_from is None:
         return [
             Step(one, text if _prints(one) else "", seconds_taken(one)) for one in line.commands
         ]
+    if steps := _uncut(line, text, aside):
+        return steps
     if is_folded(text) and (line.repeats_from is not None or len(set(printing)) < len(printing)):
-        return [_as_one(printing, text)]
-    if line.repeats_from is not None and _is_read_at_once(printing, text):
-        return [Step(printing[-1], text, None)]
+        raise NeedsWholeText
     if line.repeats_from is None and (steps := _cut_evenly(line.commands, printing, text)):
         return steps
     cutter = _Cutter(text)
-    loop = [] if line.repeats_from is None else line.commands[line.repeats_from :]
     starts: list[tuple[Command, int | None]] = []
     misses = 0
-    for index, command in enumerate(chain(line.commands, cycle(loop))):
+    for index, command in enumerate(chain(line.commands, cycle(line.repeated))):
         start = cutter.find(command) if _prints(command) else None
         misses = misses + 1 if start is None else 0
         # With no date left, a line like a tool's first is only more of the last round.
         is_past_last_date = start is None and command.name == "date" and command in cutter.shapes
-        if index >= len(line.commands) and (misses > len(loop) or is_past_last_date):
+        if index >= len(line.commands) and (misses > len(line.repeated) or is_past_last_date):
             break
         starts.append((command, start))
     steps, end = [], len(cutter.lines)
@@ -131,23 +130,20 @@ def _cut_evenly(commands: list[Command], printing: list[Command], text: str) -> 
     return [Step(one, next(parts) if _prints(one) else "", seconds_taken(one)) for one in commands]
 
 
-def _is_read_at_once(printing: list[Command], text: str) -> bool:
-    """A loop of a date and one snapshot, whose format finds the rounds and their times."""
-    if len(printing) != 2 or printing[0].name != "date" or seconds_taken(printing[1]) != 0:
-        return False
-    if timestamp(text.lstrip().partition("\n")[0]) is None:
-        return False
-    document = Document("", text, printing[1].words)
-    formats = [one for one in all_formats() if one.recognises(document)]
-    return bool(formats) and all(one.unfolds for one in formats)
-
-
-def _as_one(printing: list[Command], text: str) -> Step:
-    """A long loop with dates is not cut: each format finds its own lines and their times."""
-    tools = [command for command in printing if command.name not in ("date", "echo", "printf")]
-    subjects = {
-        (device_of(one.words), one.host) for one in tools if one.host or device_of(one.words)
-    }
-    if not tools or len(subjects) > 1 or all(command.name != "date" for command in printing):
-        raise NeedsWholeText
-    return Step(max(tools, key=lambda one: bool(device_of(one.words))), text, None)
+def _uncut(line: CommandLine, text: str, aside: Aside) -> list[Step]:
+    """A long loop as one step, after those of the commands before its first date."""
+    commands = list(filter(_prints, [*line.commands, *line.repeated]))
+    dates = [at for at, one in enumerate(commands) if one.name == "date"]
+    if len(dates) < 2:
+        return []
+    tools = [one for one in commands[dates[0] :] if one.name not in ("date", "echo", "printf")]
+    own = commands[dates[0] + 1 : dates[1]]
+    subjects = {one for one in tools if one.host or device_of(one.words)}
+    if not tools or (len(subjects) > 1 and not subjects.issubset(own)):
+        return []
+    named = max(tools, key=subjects.__contains__)
+    if not (loop := uncut_loop(text, aside, named.words)) or not (loop.is_long or is_folded(text)):
+        return []
+    before = CommandLine(line.commands[: line.commands.index(commands[dates[0]])])
+    steps = cut_by_commands(before, text[: loop.start], aside) if dates[0] else []
+    return [*steps, Step(named, text[loop.start if steps else 0 :], None, loop=own)]

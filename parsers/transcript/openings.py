@@ -14,6 +14,8 @@ _OPENINGS = [
 ]
 STARTS = [one for one in _OPENINGS if one.kind != "hint"]
 ANY_START = re.compile(rf"^{_INDENT}(?:{'|'.join(f'({one.line})' for one in STARTS)})", re.M)
+_HINTS = (f"({one.line})" for one in _OPENINGS if one.kind == "hint")
+ANY_HINT = re.compile(rf"^{_INDENT}(?:{'|'.join(_HINTS)})", re.M)
 HEADING = "|".join(one.line for one in STARTS if one.kind == "heading")
 OWN_WORDS = re.compile("|".join(signs.own_words for signs in all_signs() if signs.own_words))
 

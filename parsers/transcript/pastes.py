@@ -1,19 +1,19 @@
 """Cut pasted text that has no prompts: where a tool's output starts, or a person's title stands."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from heapq import merge
 
 from narrows.parsers.files.naming import interface_in
 from narrows.parsers.formats.signs import Opening
-from narrows.parsers.text.folding import is_folded
+from narrows.parsers.text.folding import Aside, is_folded
 from narrows.parsers.transcript.commands import Command
 from narrows.parsers.transcript.cutting import Step
+from narrows.parsers.transcript.dated import MOST_RESTARTS, uncut_loop
 from narrows.parsers.transcript.openings import ANY_START, STARTS
 from narrows.parsers.transcript.titles import RUN_TITLE, closing_lines, instant_in, is_prose
 
-# More starts of one tool than this are a loop's, which is one output.
-MOST_RESTARTS = 40
 _LONGEST_PASTE = 2**22  # nobody writes titles into more text than this
 _TELLING = ("snapshot", "banner", "marker")
 _LEAD_IN = re.compile(r"\n\n([^\n]{3,200}:)[* ]*\n")
@@ -21,10 +21,10 @@ _AT = re.compile(r"(?i:\bat|@) (\d\d:\d\d:\d\d)\b")
 _LATER = re.compile(r"(?i)(?:after (\d+) ?(s|m)[a-z]*\b|\b(\d+) ?(s|m)[a-z]* later)")
 
 
-def cut_by_content(text: str) -> Iterator[Step]:
+def cut_by_content(text: str, aside: Aside) -> Iterator[Step]:
     start, device = 0, None
     seconds: float | None = None
-    for position, opening in _starts(text):
+    for position, opening in _starts(text, aside):
         above = [(at, line) for at, line in closing_lines(text, position) if at >= start]
         dates = [at for at, line in above if instant_in(line)]
         # Those words stay with the output before too, in case they are its own last line.
@@ -61,18 +61,14 @@ def end_of_output(text: str) -> int:
     return len(text)
 
 
-def _starts(text: str) -> Iterator[tuple[int, Opening | None]]:
+def _starts(text: str, aside: Aside) -> Iterator[tuple[int, Opening | None]]:
     current: Opening | None = None
     seen: list[Opening] = []
     restarts, latest = 0, -1
-    looped = is_folded(text)  # so long a loop is one output
-    candidates = list(_candidates(text))
-    rounds = {at for at, one in candidates if one and one.kind == "marker" and _is_dated(text, at)}
-    for position, opening in candidates:
+    looped = is_folded(text)  # so long a loop is one output, even without dates
+    for position, opening in _outside_loops(text, aside):
         goes_on = opening is current and opening and opening.kind == "marker"
         if looped and opening and (opening.kind == "snapshot" or goes_on):
-            continue
-        if goes_on and position in rounds and len(rounds) > MOST_RESTARTS:
             continue
         if opening is None or opening.kind == "snapshot":
             cut = True
@@ -93,6 +89,19 @@ def _starts(text: str) -> Iterator[tuple[int, Opening | None]]:
             seen = [*(one for one in seen if one is not opening), opening]
 
 
+def _outside_loops(text: str, aside: Aside) -> list[tuple[int, Opening | None]]:
+    """The candidates, less those that a loop prints. A sampler's few restarts are still its own."""
+    candidates = list(_candidates(text))
+    if not (loop := uncut_loop(text, aside)):
+        return candidates
+    printed = {one for _, one in _candidates(loop.first_round) if one}
+    if not loop.is_long:
+        printed = {one for one in printed if one.kind in ("snapshot", "marker")}
+    counts = Counter(one for _, one in candidates if one and one.kind == "snapshot")
+    printed.update(one for one in counts if counts[one] > MOST_RESTARTS)  # under dates of their own
+    return [pair for pair in candidates if pair[0] < loop.start or pair[1] not in printed]
+
+
 def _candidates(text: str) -> Iterator[tuple[int, Opening | None]]:
     """Each line that may start an output. None stands for whatever follows a title."""
     found = ((one.start(), STARTS[(one.lastindex or 1) - 1]) for one in ANY_START.finditer(text))
@@ -109,12 +118,6 @@ def _candidates(text: str) -> Iterator[tuple[int, Opening | None]]:
         elif mark == "title" or in_table:  # other tools print lead-ins themselves
             in_table = False
             yield min(position, len(text)), None
-
-
-def _is_dated(text: str, position: int) -> bool:
-    """Whether a time stands above, and no title."""
-    above = closing_lines(text, position)
-    return bool(above) and all(instant_in(line) for _, line in above)
 
 
 def _stands_apart(text: str, position: int, after: int = -1) -> bool:

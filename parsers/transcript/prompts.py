@@ -35,13 +35,16 @@ _BARE = (
 _WATCHED = re.compile(
     rf" *Every [\d.,]+ ?s: (?P<line>.+?) {{2,}}(?:{_HOST}: )?(?P<date>\S.{{10,40}}\d) *$"
 )
+_TITLE = re.compile(
+    r" {0,8}[=*#-]{2,80}+>? *(?P<line>[^=*#<]{1,200}?) *<?[=*#-]{2,80} *$"
+)  # == a ==
 # These could be comments, titles or output, and count only before a command that is known.
 _POSSIBLE = [
     re.compile(pattern)
     for pattern in (
         r" {0,8}(?:[~/][\w./~-]{0,200} ?)?(?:#{1,6}|[$%>]|\+{1,3}) ?`?(?P<line>[^`]+)`?:?$",
         rf" {{0,8}}\[?{_HOST}(?: [~/]\S{{0,200}})?\]? ?[#$%>] (?P<line>.+)$",  # host#
-        r" {0,8}[=*#-]{2,80}+>? *(?P<line>[^=*#<]{1,200}?) *<?[=*#-]{2,80} *$",  # == heading ==
+        _TITLE.pattern,
         r"[^`]{0,80}`(?:[$#] )?(?P<line>[^`]{1,200})`[^`]{0,80}$",  # Output of `command`:
         r"(?P<line>(?:sudo )?(?:ethtool -[A-Za-z] [\w.-]+|cat /proc/[\w/.]+)):? *$",
         rf"(?P<line>{_BARE}[^:]*(?::[^ :][^:]*)*(?:\"[^\"]*\".*)?):? *$",  # with no prompt at all
@@ -67,6 +70,7 @@ class Prompt(NamedTuple):
     host: str | None
     shown: str = ""  # the prompt itself
     date: str | None = None
+    is_title: bool = False  # as a script prints above a command's output
 
 
 def _typed(text: str) -> tuple[str, str | None] | None:
@@ -107,7 +111,11 @@ def find_prompts(text: str) -> Iterator[Prompt]:
             yield Prompt(start, resume, watched["line"], watched["host"], date=watched["date"])
         elif typed := _typed(candidate[0].rstrip()):
             line, resume = _whole_line(typed[0], text, resume)
-            yield Prompt(start, resume, line, typed[1], candidate[0].partition(typed[0] or "\n")[0])
+            shown, is_title = (
+                candidate[0].partition(typed[0] or "\n")[0],
+                _TITLE.match(candidate[0]),
+            )
+            yield Prompt(start, resume, line, typed[1], shown, is_title=bool(is_title))
 
 
 def _whole_line(first: str, text: str, start: int) -> tuple[str, int]:

@@ -28,6 +28,10 @@ class CommandLine:
     commands: list[Command]
     repeats_from: int | None = None  # where a loop of unknown length starts
 
+    @property
+    def repeated(self) -> list[Command]:
+        return [] if self.repeats_from is None else self.commands[self.repeats_from :]
+
 
 def _tokens(line: str) -> list[str]:
     # What a substitution yields is unknown, and the commands in it print nothing to the screen.
@@ -146,6 +150,7 @@ def _simple(
 def _cut_by(pipeline: list[str]) -> Cut | None:
     stages = [stage.strip() for stage in " ".join(pipeline).replace("|&", "|").split("| ")[1:]]
     stages = [one for one in stages if one.partition(" ")[0] not in _KEEP_EVERY_LINE]
+    stages = [one for one in stages if not re.match(r"grep (?:-[Hhrs]+ )*[.^] ", one)]
     if any(one.partition(" ")[0] in _CLIP for one in stages):
         return "position"
     picks = [one for one in stages if not _ZEROS.fullmatch(one)]

@@ -5,6 +5,7 @@ import re
 from narrows.parsers.files.naming import NAMES_A_RUN
 from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Instant
 from narrows.parsers.text.clock import time_of_day, timestamp
+from narrows.parsers.text.folding import is_folded
 from narrows.parsers.text.stamps import undecorated
 from narrows.parsers.transcript.openings import ANY_START, OWN_WORDS
 
@@ -29,6 +30,8 @@ def instant_in(line: str) -> Instant | None:
 
 
 def is_prose(line: str) -> bool:
+    if is_folded(line):
+        return False
     if line[:2].isspace() or line[:1] == "\t" or OWN_WORDS.match(line) or ANY_START.match(line):
         return False
     words = _DECORATION.sub("", line).split()

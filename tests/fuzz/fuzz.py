@@ -75,7 +75,7 @@ def explain(run):
 
 def text_target(data, folder):
     with faults_raised():
-        for part in split_outputs("f", decoding.clean(decoding.decode(data), "f"), Hint()):
+        for part in split_outputs("f", decoding.clean(decoding.decode(data), "f"), Hint(), {}):
             list(read_part(part))
     if zlib.crc32(data) % ALL_THE_WAY == 0:
         (folder / "input").write_bytes(data)

@@ -1,11 +1,13 @@
 """Setting the bulk of a long output aside, and reading it by columns, changes no figure."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import narrows
-from benchmarks.long_outputs import TOOLS, write
+from benchmarks.long_outputs import TOOLS, Tool, write
 from narrows.parsers.formats.stacks import MOST_STACKS
 from narrows.parsers.text import folding
 from narrows.parsers.text.cells import Cells
@@ -24,6 +26,54 @@ def test_a_long_output_gives_what_its_whole_text_gives(name, tmp_path, monkeypat
     assert (folded.tables.keys(), folded.profile) == (whole.tables.keys(), whole.profile)
     for metric in whole.tables:
         pd.testing.assert_frame_equal(folded.frame(metric), whole.frame(metric))
+
+
+DATE = "{day:s} {clock:s}\n"
+
+
+def looped(path, rounds, *outputs, typed=""):
+    """Each output is a simulated tool's name, or else text."""
+    parts = (TOOLS[one].round.removeprefix(DATE) if one in TOOLS else one for one in outputs)
+    prompt = f"$ while true; do date '+%F %T'; {typed}; sleep 1; done\n" if typed else ""
+    write(Tool(DATE + "".join(parts), prompt), path, 800_000)
+    text = path.read_text()
+    dates = [one.start() for one in re.finditer(r"(?m)^2026-", text)]
+    path.write_text(text[: dates[rounds]] if rounds else text)
+    return narrows.load(path), rounds or len(dates)
+
+
+@pytest.mark.parametrize("rounds", [5, 50, None])
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        ("uptime", "/proc/net/dev", "pressure", "/proc/meminfo"),
+        ("== /proc/meminfo ==\n", "/proc/meminfo", "--- ss -s ---\n", "ss -s", "/proc/net/dev"),
+        ("/proc/softirqs", "/proc/diskstats", "softnet_stat", "/proc/meminfo", "/proc/net/dev"),
+    ],
+)
+def test_each_tool_of_a_loop_has_every_round_and_its_time(outputs, rounds, tmp_path):
+    run, rounds = looped(tmp_path / "loop.txt", rounds, *outputs)
+    for metric in ("nic.rx_packets", "ram.available"):
+        assert (run.tables[metric].basis, len(run.frame(metric))) == ("timed", rounds - 1)
+    assert ("disk.reads" in run.tables) == ("/proc/diskstats" in outputs)
+
+
+@pytest.mark.parametrize("rounds", [5, 50, None])
+def test_no_tool_of_a_loop_takes_the_lines_of_another(rounds, tmp_path):
+    counters = "NIC statistics:\n     rx_packets: {t}%s\n     tx_packets: {t}\n"
+    outputs = counters % "00", counters % "000", "ss -s"
+    typed = "ethtool -S eth0; ethtool -S eth1; ss -s"
+    run, _ = looped(tmp_path / "loop.txt", rounds, *outputs, typed=typed)
+    assert run.frame("nic.rx_packets").mean().to_dict() == {"eth0": 100, "eth1": 1000}
+    assert "nic.counter" not in run.tables
+
+
+@pytest.mark.parametrize("rounds", [5, 50, None])
+def test_vmstat_in_a_loop_starts_each_round_with_the_means_since_boot(rounds, tmp_path):
+    heading = "".join(TOOLS["vmstat"].round.splitlines(keepends=True)[:2])
+    row = " 1  0      0 8000000  41200 900000    0    0     0     0 100 100 %d  0 %d  0  0\n"
+    run, _ = looped(tmp_path / "loop.txt", rounds, heading, row % (2, 98), row % (90, 10), "free")
+    assert run.frame("cpu.user").to_numpy() == pytest.approx(0.9)
 
 
 @pytest.mark.parametrize("rounds", [3, 100])

@@ -31,13 +31,18 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    add_load_average(document.text, reading := Reading())
+    add_load_average(document.whole().text, reading := Reading())
     if _is_nproc(document):
         reading.inventory.cpu_count = int(document.text)
     return reading
 
 
 FORMAT = linux_format(
-    "uptime", "uptime; nproc", _recognises, _parse, passed_over=r".*load average|[\d.]+ "
+    "uptime",
+    "uptime; nproc",
+    _recognises,
+    _parse,
+    unfolds=True,
+    passed_over=r".*load average|[\d.]+ ",
 )
 SIGNS = Signs("uptime nproc", "instant")

@@ -8,6 +8,8 @@ from narrows.parsers.formats.linux.cpu_times import add_cpu_times
 from narrows.parsers.formats.linux.memory.capacity import KIB
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs, under_heading
+from narrows.parsers.text.cells import changes
+from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "vmstat -t 2 6"
 _HEADING = r"(?:\S+[ \t]+){0,6}?r[ \t]+b[ \t]+swpd[ \t]+free[ \t]"
@@ -36,8 +38,15 @@ def _parse(document: Document) -> Reading:
     reading = Reading()
     cells = whole_cells(document, reading, whole=r":\d\d:\d\d$|[^\d\s]\s*$|\s0$")
     from_boot = not (document.has_flag("y") or "--no-first" in document.command)
+    dates = stamp_lines(cells)[0]
     for number, grid in enumerate(read_grids(document, reading, cells, _columns)):
-        grid.pace(interval=document.interval, from_boot=from_boot and not number)
+        # Under each date of a loop it starts again, with the means since boot.
+        starts = changes(dates.searchsorted(grid.headings)) & from_boot
+        if starts[1:].any() and not starts.all():
+            (grid := grid.where(~starts)).pace(interval=document.interval)
+        else:
+            grid.pace(interval=document.interval)
+            grid.since_boot = starts & (not number)
         spare = grid.figures("free") + grid.figures("buff") + grid.figures("cache")
         unit = _UNITS.get("".join(document.option("S")[:1]))
         unit = unit or (KIB**2 if (spare < _LEAST_SPARE_KIB).all() else KIB)

@@ -20,8 +20,7 @@ from narrows.parsers.formats.linux.ethtool.sections import ANY_TITLE
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import Layout, layouts
 from narrows.parsers.formats.signs import Opening, Signs
-from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import Cells, Places, changes, flagged, latest
+from narrows.parsers.text.cells import Cells, Places, flagged, latest
 from narrows.parsers.text.folding import is_folded
 
 _COMMAND = "ethtool -S INTERFACE"
@@ -76,19 +75,14 @@ def _name(words: list[str]) -> str | None:
 
 
 def _interfaces(document: Document, cells: Cells, starts: Places) -> Instances:
-    """A long loop is not cut into its readings, which may be of several interfaces in turn."""
-    if document.device or not is_folded(document.text):
-        return Instances([document.nic], np.zeros(len(starts), int))
-    titles, title_of = cells.sorted_by(
-        lambda words: interface_in(" ".join(words)) if len(words) < 8 else None
-    )
-    if len(starts) and ((above := title_of[starts - 1]) >= 0).all():
-        return Instances(titles, above)
-    dated = changes(stamps.stamp_lines(cells)[0].searchsorted(starts))
-    turn = np.arange(len(starts)) - np.maximum.accumulate(np.arange(len(starts)) * dated)
-    if dated.sum() < 2 or (cards := int(np.median(np.diff(np.flatnonzero(dated))))) < 2:
-        return Instances([document.nic], turn * 0)
-    return Instances([f"{document.nic}-{n + 1}" for n in range(cards)], turn % cards)
+    """A long loop without dates is not cut, and may name several interfaces in turn."""
+    if is_folded(document.text) and not document.device and len(starts):
+        titles, title_of = cells.sorted_by(
+            lambda words: interface_in(" ".join(words)) if len(words) < 8 else None
+        )
+        if ((above := title_of[starts - 1]) >= 0).all():
+            return Instances(titles, above)
+    return Instances([document.nic], np.zeros(len(starts), int))
 
 
 def _add(layout: Layout, nic: str, cut_line: str) -> None:

@@ -1,0 +1,74 @@
+"""Find a loop that prints the date in each round."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.loads.common import FAMILY as LOADS
+from narrows.parsers.formats.registry import formats_of
+from narrows.parsers.text.folding import Aside, is_folded, unfolded
+from narrows.parsers.transcript.titles import instant_in
+
+# More starts of one tool than this are a loop's, which is one output.
+MOST_RESTARTS = 40
+_BEFORE_A_LOOP = 2**15  # characters
+_MAY_BE_DATE = re.compile(r"\d\d[:分분] ?\d\d|1\d{9}")
+
+
+class Loop(NamedTuple):
+    start: int  # of its first date
+    date: str  # a pattern for the lines of its dates
+    first_round: str
+    is_long: bool  # it has more than MOST_RESTARTS rounds
+
+
+def find_loop(text: str, aside: Aside) -> Loop | None:
+    """A few dates may be a person's, unless as many lines follow each."""
+    start = 0
+    for line in text[:_BEFORE_A_LOOP].split("\n"):
+        if len(line) < 100 and _MAY_BE_DATE.search(line) and instant_in(line):
+            break
+        start += len(line) + 1
+    else:
+        return None
+    date = f" *+{' ++'.join(re.sub(r'[0-9]+|[^0-9]+', _like, word) for word in line.split())} *+"
+    later = islice(rounds_of(unfolded(text[start:], aside), date), 1, MOST_RESTARTS + 2)
+    first = [body for _, body in islice(later, 2)]
+    count = len(first) + sum(1 for _ in later)
+    alike = count > 2 and first[0].count(b"\n") == first[1].count(b"\n")
+    if not (alike or count > MOST_RESTARTS or (count > 1 and is_folded(text))):
+        return None
+    return Loop(start, date, first[0].decode()[1:] + "\n", count > MOST_RESTARTS)
+
+
+def _like(part: re.Match[str]) -> str:
+    if part[0].isdecimal():
+        return r"1\d{9}" if len(part[0]) == 10 else r"\d++"
+    return r"[^\s\d]++" if re.search(r"[^\W\d]", part[0]) else re.escape(part[0])
+
+
+def uncut_loop(text: str, aside: Aside, command: tuple[str, ...] = ()) -> Loop | None:
+    """One that is not to be cut by round: its formats find the rounds and their times themselves.
+
+    That is much quicker, so it is done wherever they all can, and always where rows were set aside.
+    """
+    if not (loop := find_loop(text, aside)) or is_folded(text):
+        return loop
+    formats = formats_of(Document("", loop.first_round, command))
+    return loop if formats and all(one.unfolds and one.family != LOADS for one in formats) else None
+
+
+def rounds_of(pieces: Iterable[bytes], date: str) -> Iterator[tuple[bytes, bytes]]:
+    """Each date and what follows it, from that line's end. What has no date comes first."""
+    split, stamp, rest = re.compile(rf"\n({date})(?=\n)".encode()).split, b"", [b"\n"]
+    for piece in pieces:
+        # A date at the very start of a piece follows the line end of the piece before.
+        rest[-1] = rest[-1][:-1]
+        body, *later = split(b"\n" + piece)
+        rest.append(body)
+        for following, body in zip(later[::2], later[1::2], strict=True):
+            yield stamp, b"".join(rest)
+            stamp, rest = following, [body]
+    yield stamp, b"".join(rest)
