@@ -6,8 +6,9 @@ the row was not used. So this holds for every format, and for damage that no rea
 
 import pickle
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from narrows.parsers.transcript.titles import instant_in, is_prose
 
 _CELL = re.compile(r"[^\s;|,]*\w[^\s;|,]*")
 _FIGURE = re.compile(r"[-+]?\d+(?:\.\d+)?(?:%|[kKMGT]i?B?|[nuµm]?s|:)?")
+_DIGITS = re.compile(r"\d[\d.,]{0,25}")  # a longer run is no figure, and has a shape of its own
 _MEASURED = re.compile(r"\s*\d+\.\d\d%\s")  # as no sentence starts
 _LIST_ITEM = re.compile(r"\s*\d+\. ")
 _FIGURES_IN_A_ROW, _DENSE = 3, 0.4
@@ -62,6 +64,8 @@ class Ledger:
     unread: dict[str, Unread] = field(default_factory=dict)
     readings: int = 0
     characters: int = 0
+    # Outputs that were wholly used. Another round of a loop differs only in its figures.
+    sound: set[tuple[str, ...]] = field(default_factory=set)
 
     def unread_in(self, document: Document, read: Sequence[tuple[Format, Reading]]) -> Unread:
         """For an output, with each format that read it and what that gave."""
@@ -90,9 +94,9 @@ class Ledger:
         return self.readings > _MOST_READINGS or self.characters > _MOST_CHARACTERS
 
     def _unused(self, document: Document, read: Sequence[tuple[Format, Reading]]) -> list[str]:
-        if self.is_spent:
-            return []
         lines, formats = document.text.split("\n"), [entry for entry, _ in read]
+        if self.is_spent or (layout := _layout(document, formats)) in self.sound:
+            return []
         whole = [essence(reading) for _, reading in read]
 
         def is_unused(places: Sequence[int]) -> bool:
@@ -107,9 +111,24 @@ class Ledger:
         for block in _blocks(lines, formats):
             # A reader that stops, or keeps only the first of two, loses a block's last row too.
             if is_unused(block[-1:]):
-                endings = (block[start:] for start in range(len(block) - 1))
-                unused += next((one for one in endings if is_unused(one)), block[-1:])
+                unused += _unused_ending(block, is_unused)
+        if not unused:
+            self.sound.add(layout)
         return [lines[place] for place in sorted(unused)]
+
+
+def _unused_ending(block: list[int], is_unused: Callable[[list[int]], bool]) -> list[int]:
+    """Of a block whose last row is unused. Mostly that is all of it."""
+    if len(block) == 1 or is_unused(block):
+        return block
+    starts = range(len(block) - 1)
+    return block[bisect_left(starts, True, 1, key=lambda start: is_unused(block[start:])) :]
+
+
+def _layout(document: Document, formats: Sequence[Format]) -> tuple[str, ...]:
+    """Zeros are kept, since a reader may drop a row for one."""
+    words = _DIGITS.sub(lambda found: "9" if found[0].strip("0.,") else "0", document.text)
+    return (re.sub(" +", " ", words), *document.command, *(entry.name for entry in formats))
 
 
 def _blocks(lines: Sequence[str], formats: Sequence[Format]) -> list[list[int]]:
@@ -126,7 +145,7 @@ def _blocks(lines: Sequence[str], formats: Sequence[Format]) -> list[list[int]]:
 
 def _shape(line: str) -> str:
     """Rows that differ only in their figures and in their first word are read alike."""
-    words = re.sub(r"\d[\d.,]*", "9", line).split()
+    words = _DIGITS.sub("9", line).split()
     return " ".join(words[1:] or words)
 
 

@@ -12,6 +12,7 @@ from narrows.model.errors import InputError
 from narrows.parsers.assembly.accounting import LONGEST_OUTPUT, Ledger, Unread, essence, rows_of
 from narrows.parsers.assembly.recognise import not_recognised, read_part, with_drivers
 from narrows.parsers.files.gather import Gathered
+from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.registry import all_formats, all_signs
 from narrows.parsers.merge.source import Setting, Source
@@ -63,7 +64,7 @@ def _read_file(parts: list[Part], gathered: Gathered, named: bool, ledger: Ledge
     pending = Setting()
     for part in parts:
         part = replace(part, setting=pending.then(part.setting))
-        results, unread = _read(part, gathered.metric, ledger)
+        results, unread, _ = _read(part, gathered.metric, ledger)
         read = [result for result in results if isinstance(result, Source)]
         for source in read:
             source.setting = part.setting
@@ -96,6 +97,7 @@ def _read_file(parts: list[Part], gathered: Gathered, named: bool, ledger: Ledge
 class _Attempt(NamedTuple):
     results: list[Source | InputError]
     unread: Unread
+    document: Document | None = None  # where a format recognised it as it stands
 
     @property
     def readings(self) -> list[Reading]:
@@ -114,22 +116,27 @@ class _Attempt(NamedTuple):
 
 def _read(part: Part, metric: str | None, ledger: Ledger) -> _Attempt:
     """Lines that look wrapped are joined only if less is then left out."""
-    best, text = _attempt(part, metric, ledger), part.document.text
+    best, text = _accounted(_attempt(part, metric), ledger), part.document.text
     if any(best.faults) and len(text) <= LONGEST_OUTPUT:
         for joined in unwrappings(text):
-            other = _attempt(_with_text(part, joined), metric, ledger)
-            if other.is_better(best) and not ledger.is_spent:
-                best = other
+            # Accounting is dear, and can only find more faults.
+            if (other := _attempt(_with_text(part, joined), metric)).is_better(best):
+                other = _accounted(other, ledger)
+                best = other if other.is_better(best) and not ledger.is_spent else best
     return best
 
 
-def _attempt(part: Part, metric: str | None, ledger: Ledger) -> _Attempt:
+def _attempt(part: Part, metric: str | None) -> _Attempt:
     results = list(read_part(part, metric))
-    if not results:
-        return _attempt_headless(part)
-    read = {one.format: one.reading for one in results if isinstance(one, Source)}
+    return _Attempt(results, Unread(), part.document) if results else _attempt_headless(part)
+
+
+def _accounted(attempt: _Attempt, ledger: Ledger) -> _Attempt:
+    read = {one.format: one.reading for one in attempt.results if isinstance(one, Source)}
     formats = [(one, read[one.name]) for one in all_formats() if one.name in read]
-    return _Attempt(results, ledger.unread_in(part.document, formats) if formats else Unread())
+    if not (formats and attempt.document):
+        return attempt
+    return attempt._replace(unread=ledger.unread_in(attempt.document, formats))
 
 
 def _attempt_headless(part: Part) -> _Attempt:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.ingest import load_text, mpstat, sample_files
+from support.ingest import date, interrupts, load_text, mpstat, sample_files
 from support.oddities import FOREIGN_TABLE, INJURIES, ODDITIES, outcome, rows_in
 from support.places import FIXTURES
 
@@ -62,6 +62,12 @@ def test_a_torn_row_is_quoted_and_the_rest_is_used(tmp_path):
     run = load_text(tmp_path, mpstat().replace("12:00:05  1  50.00  0.00", "12:00:05  1  50.00"))
     assert run.tables["cpu.user"].mean()["1"] == 0.5
     assert any("a row" in one and "'12:00:05 1 50.00" in one for one in run.warnings)
+
+
+def test_damage_is_named_after_many_sound_rounds_of_a_loop(tmp_path):
+    rounds = [f"$ date\n{date(at)}$ cat /proc/interrupts\n{interrupts(at)}" for at in range(150)]
+    run = load_text(tmp_path, "".join(rounds) + "north 1207 3391 17\n")
+    assert any("north 1207 3391 17" in one for one in run.warnings)
 
 
 @pytest.mark.parametrize("name", ["iperf3-bidir.txt", "iperf3-server-tcp.txt", "vegeta.txt"])
