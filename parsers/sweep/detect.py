@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
 
-from narrows.model.errors import InputError
+from narrows.model.errors import InputError, LimitError
 from narrows.model.sweep_plan import PLAN_FILE, is_plan
 from narrows.parsers.files import decoding
 from narrows.parsers.files.containers import STANDARD_INPUT, PlainFile, Walker
@@ -81,10 +81,14 @@ def _peek() -> bytes:
 def _files(named: list[str]) -> Iterator[tuple[str, PlainFile]]:
     walker = Walker(lambda _: None)
     for path in filter(_worth_opening, named):
-        with suppress(InputError):  # the ordinary load will say what is wrong
+        try:
             for found in islice(walker.walk(path), _MOST_FILES):
                 if isinstance(found, PlainFile):
                     yield path, found
+        except LimitError:
+            raise  # the ordinary load would unpack as much again, to say the same
+        except InputError:
+            continue  # the ordinary load will say what is wrong
 
 
 def _worth_opening(path: str) -> bool:

@@ -27,13 +27,14 @@ Values = tuple[Figures, Places]  # each spelling's figure, and the place of its 
 
 _SUFFIXES = "BKMGTP"
 _SIMPLE = r"^-?[0-9]{1,20}([.,][0-9]{1,20})?(%|[BkKmMgGtTP])?$"
+_LIKE_A_FIGURE = r"^[-+−]?[0-9.][^:/]*$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3}){1,6}(\.[0-9]{1,9})?$"
-_GROUPED = r"^[-+−]?[0-9.][0-9.,'’\pZ]{0,40}([eE][-+]?[0-9]{1,2})?%?$"
+_GROUPED = r"^[-+−]?[0-9.][0-9.,'’\pZ]*([eE][-+]?[0-9]{1,2})?%?$"
 _CHANGEABLE = (
     r"^[\[(]?[0-9]+([:./+][0-9a-z]|,[0-9]+%|-[0-9]+-|-[A-Za-z]{3}-|[年月日时時시分분秒초])"
     r"|^T[0-9]{4,9}$|^[0-9a-f]{8}$"
 )
-_LONGEST_COMMON_FIGURE, _LONGEST_COUNTER = 5, 20  # characters
+_LONGEST_COMMON_FIGURE, _LONGEST_COUNTER, _LONGEST_GROUPED = 5, 20, 41  # characters
 _MINUTES = pa.array([f":{minute:02}:" for minute in range(60)])
 _UNIT_SEPARATOR = "\x1f"
 _ROWS_AT_ONCE = 2**11
@@ -144,6 +145,9 @@ def _values_of(spellings: Any) -> Values:
     values[plain] = spellings.filter(plain).cast(pa.float64()).to_numpy()
     values[values > 1e20] = np.nan  # no counter is longer than 2**64
     others = np.flatnonzero(~plain)
+    others = others[matching(spellings.take(others), _LIKE_A_FIGURE)]
+    if not len(others):
+        return values, powers
     simple = matching(spellings.take(others), _SIMPLE)
     spelled = spellings.take(others[simple])
     bare = pc.ascii_rtrim(spelled, "%BkKmMgGtTP")
@@ -155,6 +159,7 @@ def _values_of(spellings: Any) -> Values:
     bare = pc.replace_substring(spellings.take(others[thousands]), ",", "")
     values[others[thousands]] = bare.cast(pa.float64()).to_numpy()
     others = others[~thousands]
+    others = others[np.asarray(pc.utf8_length(spellings.take(others))) <= _LONGEST_GROUPED]
     others = others[matching(spellings.take(others), _GROUPED)]
     words = spellings.take(others).to_pylist()
     values[others] = np.array([decimal(word.rstrip("%")) for word in words], float)
@@ -246,7 +251,8 @@ class Cells:
 
     def rearranged(self, codes: Places) -> "Cells":
         """A line for each row of `codes`."""
-        found = Cells(())
+        found = object.__new__(Cells)
+        found.delimiter, found.kinds = None, self.kinds
         found.spellings, found._figures, found.codes = self.spellings, self._figures, codes.ravel()
         found.counts = np.full(len(codes), codes.shape[1], np.int32)
         found.starts = np.arange(len(codes), dtype=np.int32) * codes.shape[1]

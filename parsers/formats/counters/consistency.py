@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from narrows.model.run import NotMeasured
@@ -48,9 +49,9 @@ TAKING_TURNS = 1.5
 def consistent(frames: Frames, reject: Reject) -> Frames:
     """Without the counts that cannot be true."""
     sums = {
-        metric: float(frame.sum().sum())
+        metric: float(np.nansum(counts))
         for metric, frame in frames.items()
-        if metric.startswith(("core.", "slots.")) and frame.notna().any(axis=None)
+        if metric.startswith(("core.", "slots.")) and not np.isnan(counts := frame.to_numpy()).all()
     }
     if sums.get("core.cycles") == 0 or sums.get("core.instructions") == 0:
         return {name: one for name, one in frames.items() if not name.startswith(("core", "slots"))}

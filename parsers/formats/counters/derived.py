@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 
 from narrows.model.counter_roles import CHANNEL_CLOCK, CHANNEL_WIDTH
@@ -27,7 +28,8 @@ def derive(
     for metric, frame in consistent(frames, reject).items():
         family, _, part = metric.partition(".")
         if family == "slots":
-            slots[part] = frame.sum(axis=1, min_count=1)
+            unknown = np.isnan(counts := frame.to_numpy())
+            slots[part] = np.where(unknown.all(axis=1), np.nan, np.nansum(counts, axis=1))
         elif family == "queue" and not (part == "clock" and metric in untimed):
             queue[part] = frame
         elif family not in ("queue", "channel"):
@@ -62,7 +64,7 @@ def _latency(queue: Frames) -> Counts:
             seconds = waited.sum(axis=1) / clock.where((clock > 0) & (clock <= _FASTEST_MESH))
         else:
             continue
-        found[socket] = seconds.where(seconds > 0) / reads.where(reads > 0)
+        found[socket] = (seconds.where(seconds > 0) / reads.where(reads > 0)).to_numpy()
     return found
 
 

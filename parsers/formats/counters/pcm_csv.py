@@ -10,7 +10,9 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid
 from narrows.parsers.text.cells import Figures
 
-_HEADER = re.compile(r"Date\W{1,3}Time\W[^\n]{0,40}?\bIPC\b|^\W*System[^\n]*SKT0trafficOut", re.M)
+_HEADER = re.compile(
+    r"Date\W{1,3}Time\W[^\n]{0,40}?\bIPC\b|^[^\w\n]*System[^\n]*SKT0trafficOut", re.M
+)
 _CORE = re.compile(r"Core ?(\d{1,5}) \(Socket ?(\d{1,3})\)", re.I)
 _SOCKET = re.compile(r"Socket ?(\d{1,3})", re.I)
 _LINKS = re.compile(r"SKT(\d{1,3})(?:data ?In|(traffic ?Out))( \(percent\))?", re.I)

@@ -203,7 +203,7 @@ class Sheet:
         if joining == "mean":
             joined /= terms
         table = joined.reshape(len(self.ends), width)
-        return pd.DataFrame(table, columns=pd.Index(names, dtype=str), copy=False)
+        return pd.DataFrame(table, columns=pd.Index(names, dtype=object), copy=False)
 
 
 def sheet_format(
