@@ -217,7 +217,7 @@ class Work:
     """What the load got done."""
 
     rate: float | None = None  # that succeeded
-    unit: str = "bit/s"  # or packets/s, request/s, transaction/s, IO/s, event/s, op/s or job/s
+    unit: str = "bit/s"  # or B/s, packets/s, request/s, transaction/s, IO/s, event/s, op/s, job/s
     source: str = "not measured"
     failed: float | None = None  # the share
     offered: float | None = None
@@ -235,12 +235,18 @@ class Work:
         return counted.rate if counted.unit == "bit/s" else None
 
     @property
+    def attempted(self) -> float:
+        """The rate with the failures."""
+        succeeded = 1 - (self.failed or 0)
+        return (self.rate or 0) / succeeded if succeeded else 0.0
+
+    @property
     def is_job(self) -> bool:
         return self.unit == JOB
 
     @property
     def counts_operations(self) -> bool:
-        return self.unit not in ("bit/s", "packets/s", JOB)
+        return self.unit not in ("bit/s", "B/s", "packets/s", JOB)
 
 
 @dataclass

@@ -73,7 +73,9 @@ class Bearing:
     def moves_packets(self) -> bool:
         """Whether the run is a test of the network, or was held by the handling of packets."""
         work, load = self._diagnosis.work, self._diagnosis.run.load
-        if self.has_named(Trait.PACKET_PATH, Trait.DROPS, Trait.LINK):
+        limit = self._diagnosis.verdict.resource
+        limits_calls = limit and limit.kind == "rate-limit" and limit.programs
+        if self.has_named(Trait.PACKET_PATH, Trait.DROPS, Trait.LINK) and not limits_calls:
             return True
         if work.counts_operations or work.is_job:
             return bool(load and load.protocol == "udp")

@@ -20,9 +20,9 @@ def sweep_table(result: SweepDiagnosis) -> tuple[list[str], list[list[str]]]:
     """Headings and rows. A column that no point has a figure for is left out."""
     unit = result.work_unit
     scale, rate_heading = 1.0, "elapsed" if unit == JOB else quantity(0, unit).partition(" ")[2]
-    if unit == "bit/s":
+    if unit in ("bit/s", "B/s"):
         fastest = max((point.work or 0 for point in result.points), default=0)
-        scale, rate_heading = (1e9, "Gb/s") if fastest >= 1e9 else (1e6, "Mb/s")
+        scale, rate_heading = (1e9, f"G{unit[0]}/s") if fastest >= 1e9 else (1e6, f"M{unit[0]}/s")
 
     def rate(value: float | None) -> str | None:
         if unit == JOB:
@@ -44,7 +44,7 @@ def sweep_table(result: SweepDiagnosis) -> tuple[list[str], list[list[str]]]:
     printed = {name for point in result.points for name in point.latencies}
     tail = next((name for name in STATISTICS if name in printed), "p99")
     asked = result.goal.statistic if result.goal else None
-    if unit in ("bit/s", "packets/s"):
+    if unit in ("bit/s", "B/s", "packets/s"):
         columns["op/s"] = lambda p: _optional(p.operations_per_second, "")
     columns.setdefault("packets/s", lambda p: _optional(p.packets_per_second, ""))
     columns["latency"] = latency("mean")

@@ -162,14 +162,14 @@ def _print_work(screen: _Screen, diagnosis: Diagnosis) -> None:
 
 
 def _figures(diagnosis: Diagnosis) -> list[str]:
-    throughput, cost, window = diagnosis.throughput, diagnosis.efficiency, diagnosis.window
-    if diagnosis.work.counts_operations or diagnosis.work.is_job:
+    work, cost, window = diagnosis.work, diagnosis.efficiency, diagnosis.window
+    if work.counts_operations or work.is_job:
         cpi = f", at {number(cost.cpi)} cycles/instruction" if cost.cpi else ""
-        return [f"Work: {work_sentence(diagnosis.work)}{cpi}"]
+        return [f"Work: {work_sentence(work)}{cpi}"]
     rates, costs = [], []
-    if throughput.value is not None:
-        rates.append(f"{quantity(throughput.value, throughput.unit)} ({throughput.source})")
-    if cost.packets_per_second and throughput.unit != "packets/s":
+    if work.rate is not None:
+        rates.append(f"{quantity(work.rate, work.unit)} ({work.source})")
+    if cost.packets_per_second and work.unit != "packets/s":
         rates.append(quantity(cost.packets_per_second, "packets/s"))
     if cost.packet_bytes:
         rates.append(f"{number(cost.packet_bytes)} B/packet")

@@ -27,7 +27,9 @@ def _print_ladder(tuning: Tuning, console: Console) -> None:
         for part in textwrap.wrap(text, max(console.width - indent, 1), break_on_hyphens=False):
             console.print(safe(" " * indent + part, style))
 
-    line(f"Start: {rate_and_limit(tuning.baseline)}", "bold")
+    yardstick = tuning.yardstick
+    start = f"{yardstick.name} " * bool(yardstick.statistic) + yardstick.text(tuning.first_runs)
+    line(f"Start: {start}, limit {tuning.baseline.verdict.kind}", "bold")
     for number, step in enumerate(tuning.kept, 1):
         line(f"{number}. {step.title} [{step.name}]{' (policy)' * step.policy}", "bold")
         lowered = ". A smaller value then proved enough:" * (step.measured_with != step.commands)

@@ -58,7 +58,7 @@ def worded(
     value = value or 0
     step = knob.step.format(
         value=round(value),
-        each=math.ceil(value / _workers(insides)),
+        each=math.ceil(value / worker_count(insides)),
         mib=_round_size(max(value / _MIB, 1)),
         callee=callee,
     )
@@ -74,7 +74,7 @@ def _round_size(value: float) -> int:
     return int(step * math.ceil(value / step))
 
 
-def _workers(insides: Insides) -> int:
+def worker_count(insides: Insides) -> int:
     """Its processes, less the master that started the others."""
     facts = insides.view.inventory.processes
     parents = {str(facts[key].parent) for key in insides.processes if key in facts}
@@ -85,7 +85,7 @@ def blocks_its_loops(insides: Insides | None, cap: int) -> bool:
     """An event loop that serves one call at a time is blocked during that call."""
     if insides is None or not any(known.event_loop(insides.settings) for known in insides.known):
         return False
-    return cap <= _workers(insides)
+    return cap <= worker_count(insides)
 
 
 def holder_of(
@@ -100,7 +100,7 @@ def holder_of(
         return None
 
     def fits(knob: Knob, values: Iterable[float]) -> bool:
-        times = _workers(insides) if "{each}" in knob.step else 1
+        times = worker_count(insides) if "{each}" in knob.step else 1
         return any(abs(value * times - cap) <= _SAME_SIZE * cap for value in values)
 
     knobs = [knob for lever in levers for knob in knobs_for(insides, lever)]

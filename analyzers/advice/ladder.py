@@ -28,7 +28,8 @@ def climb(
             break
         used = then.resource.utilization if then.resource else None
         # The rule's own words would describe a limit that this run did not reach.
-        following.fix.measured = f"In this run, {then.name} was {percent(used or 1)} used."
+        if following.rule.stands_out is None:
+            following.fix.measured = f"In this run, {then.name} was {percent(used or 1)} used."
         taken.append((following, then))
     return rungs, taken[1:]
 

@@ -1,7 +1,7 @@
 """A rule, and the fix that it proposes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.settings import Change
@@ -37,58 +37,29 @@ Check = Callable[[Case], Fix | None]
 
 @dataclass(frozen=True)
 class Rule:
+    """It decorates the function that checks for it."""
+
     id: str
     title: str
-    check: Check
+    _: KW_ONLY
     limits: tuple[Kind, ...]  # the verdicts that it can help
     trigger: str
-    threshold: str  # with its reason; empty for a trigger that is a plain fact
+    threshold: str = ""  # with its reason; empty for a trigger that is a plain fact
     why: str
     risk: str
     watch: str
-    lasts: str  # where the settings' own forms do not say
-    system: str | None  # None is any
-    standing: bool  # a fault in itself, so reported whatever the limit
-    for_generator: bool  # it also helps where the limit is the load generator's
+    lasts: str = ""  # where the settings' own forms do not say
+    system: str | None = "linux"  # None is any
+    standing: bool = False  # a fault in itself, so reported whatever the limit
+    for_generator: bool = False  # it also helps where the limit is the load generator's
     # For a trigger that is abnormal in itself: the metrics and facts that would bear on it.
     stands_out: tuple[str, ...] | None = None
     is_cause: bool = False  # where it helps, what it measured is why the limit is where it is
     holdups: tuple[str, ...] = ()  # the signs of those that it cures, if it is only for a tail
+    check: Check = lambda _: None
+
+    def __call__(self, check: Check) -> "Rule":
+        return replace(self, check=check)
 
 
-def rule(
-    id: str,
-    title: str,
-    *,
-    limits: tuple[Kind, ...],
-    trigger: str,
-    threshold: str = "",
-    why: str,
-    risk: str,
-    watch: str,
-    lasts: str = "",
-    system: str | None = "linux",
-    standing: bool = False,
-    for_generator: bool = False,
-    stands_out: tuple[str, ...] | None = None,
-    is_cause: bool = False,
-    holdups: tuple[str, ...] = (),
-) -> Callable[[Check], Rule]:
-    return lambda check: Rule(
-        id,
-        title,
-        check,
-        limits,
-        trigger,
-        threshold,
-        why,
-        risk,
-        watch,
-        lasts,
-        system,
-        standing,
-        for_generator,
-        stands_out,
-        is_cause,
-        holdups,
-    )
+rule = Rule

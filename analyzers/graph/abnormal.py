@@ -73,10 +73,11 @@ def _instances(view: View, sign: Abnormal) -> Iterator[_Seen]:
     metric, pattern = METRICS[sign.metric], re.compile(sign.instances)
     of, _, only = (sign.of or "").partition(":")
     figures = zip(values.index.tolist(), values.tolist(), strict=True)
+    harmless = values.get(sign.less, 0.0) if sign.less else 0.0
     matching = [
-        (key, value, match)
+        (key, value - harmless, match)
         for key, value in figures
-        if (sign.below or value > 0) and (match := pattern.fullmatch(str(key)))
+        if (sign.below or value > harmless) and (match := pattern.fullmatch(str(key)))
     ]
     if not matching or (sign.timed_only and basis != "timed"):
         return

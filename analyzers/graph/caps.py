@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from narrows.analyzers.graph.hops import calls_by_latency, occupancy, percentile
+from narrows.analyzers.graph.programs import thread_times
 from narrows.analyzers.graph.tiers import UNQUEUED, Cap, Tier
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.programs import known
@@ -23,7 +24,7 @@ def find_cap(view: View, tier: Tier) -> None:
     """The smallest that was counted, or else the one that the first calls imply."""
     tier.unqueued_seconds = _unqueued_seconds(view, tier)
     counted = [*_on_calls(view, tier), *_on_reading(view, tier), *_on_sleepers(tier)]
-    caps = counted or [*_on_connections(tier), *_by_first_calls(tier)]
+    caps = counted or [*_on_connections(tier), *_by_first_calls(view, tier)]
     tier.cap = min(caps, key=lambda cap: cap.size, default=None)
     if tier.cap and tier.cap.seen_in == "first calls":
         tier.set_rate = _set_rate(view, tier, tier.cap.size)
@@ -87,9 +88,14 @@ def _on_sleepers(tier: Tier) -> list[Cap]:
     return [Cap(size, "sleepers", tier.busiest)] * (asleep and _has_queue(tier, size))
 
 
-def _by_first_calls(tier: Tier) -> list[Cap]:
+def _by_first_calls(view: View, tier: Tier) -> list[Cap]:
     """By Little's law, the rate times the time without a queue is the number being served."""
     if not tier.unqueued_seconds or tier.shows_no_queue or tier.held < MOST * tier.owed:
+        return []
+    # Stalls lengthen the mean and leave most calls quick. A full thread has a queue of its own.
+    busiest = thread_times(view).filter(tier.program.threads).max() if tier.program else 0.0
+    usual = percentile(calls_by_latency(view, tier.busiest), MOST)
+    if tier.rate * usual < MOST * tier.owed or busiest >= ROOMY:
         return []
     size = max(round(tier.rate * tier.unqueued_seconds), 1)
     asleep = _running(tier) < MOST * size

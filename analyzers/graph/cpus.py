@@ -13,7 +13,7 @@ _INTERRUPT_HOME = 4.0
 
 
 def busy_history(view: View, cpus: list[int]) -> "pd.Series[float] | None":
-    """Their mean at each sample; with no CPUs named, the source's own total."""
+    """Their mean at each sample, with steal; with no CPUs named, the source's own total."""
     names = [str(cpu) for cpu in cpus] or [ALL]
     idle = view.history("cpu.idle", names)
     if idle is None:
@@ -28,7 +28,9 @@ def busy_history(view: View, cpus: list[int]) -> "pd.Series[float] | None":
     aligned = [one.reindex(scheduled.index).to_numpy() for one in (ticked, interrupts)]
     clocked = scheduled.to_numpy() / len(names)
     busy = busy_time(aligned[0], aligned[1], clocked, view.interrupts_apart)
-    return pd.Series(busy, index=scheduled.index)
+    stolen = view.history("cpu.steal", names)
+    taken = 0.0 if stolen is None else stolen.reindex(scheduled.index).fillna(0.0) / len(names)
+    return as_shares(pd.Series(busy, index=scheduled.index) + taken)
 
 
 def yielding(workers: list[Worker]) -> list[Worker]:

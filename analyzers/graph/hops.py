@@ -39,7 +39,9 @@ def find_hops(view: View, programs: list[Program]) -> list[Hop]:
     hops = [_joined(view, parts) for parts in pairs.values()]
     hops = [hop for hop in hops if hop.caller != hop.callee and _in_use(hop)]
     called = {hop.callee for hop in hops} - {None}
+    generators = {one.id for one in programs if one.role == "generator"}
     ordered = [hop for hop in hops if hop.caller not in called]
+    ordered.sort(key=lambda hop: hop.caller not in generators)
     for hop in ordered:
         onward = (one for one in hops if one.caller and one.caller == hop.callee)
         ordered += [one for one in onward if one not in ordered]

@@ -198,11 +198,11 @@ def _storage(load: Load) -> Iterator[Standout]:
     moved, block = quantity((load.bits_per_second or 0) / 8, "B/s"), load.message_bytes or 0
     if (load.local_cpu or 0) >= FULL * (load.streams or 1) or not depth:
         return
-    each = f"{quantity(block, 'B')} " * bool(block) + f"took {duration(depth / rate)}"
+    each = f"of {quantity(block, 'B')} " * bool(block) + f"took {duration(depth / rate)}"
     if depth > 1:
         yield Standout(
             "deep-queue",
-            f"With {depth:,.0f} in flight, each operation of {each}, for {moved}.",
+            f"With {depth:,.0f} in flight, each operation {each}, for {moved}.",
             "If a deeper queue adds only latency, this is the ceiling of the device, or of a cap "
             "on its operations or bytes, as cloud volumes have.",
             kinds=("disk",),
@@ -210,7 +210,7 @@ def _storage(load: Load) -> Iterator[Standout]:
     elif block < _LARGE_BLOCK:
         yield Standout(
             "one-at-a-time",
-            f"One operation was in flight at a time, and each of {each}.",
+            f"One operation was in flight at a time, and each {each}.",
             f"That latency, with any flush, sets the {moved}, and the disk's bandwidth does not. "
             + (
                 "It is as quick as flash should be, so the low rate is no fault of the disk."

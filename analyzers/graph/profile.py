@@ -1,14 +1,16 @@
 """A profile's samples, by program and by what the CPUs were doing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from narrows.analyzers.diagnosis import HotCode, Program, Station
 from narrows.analyzers.graph.kernel_code import belongs_to, category_of, is_idle, is_interrupt
-from narrows.analyzers.graph.signs import is_locking
+from narrows.analyzers.graph.signs import is_interpreter, is_locking
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.phrases import listed
+from narrows.analyzers.thresholds import MOST
 from narrows.model.profile import ALL_USER_CODE, JIT, KERNEL, UNNAMED, Hotspot
 from narrows.model.table import Window
 from narrows.model.units import percent
@@ -17,6 +19,11 @@ from narrows.model.units import percent
 _ROWS_OF_A_PROGRAM, _ROWS, _LEAST_SHARE = 10, 25, 0.005
 _WORTH_NAMING = 0.05  # of a program's time; below it a few samples decide the order
 _ROUNDING = 0.05  # a report rounds its rows, and leaves out the smallest
+_LONGEST_NAME = 48  # in a sentence
+# What a long name does without, in turn: template arguments, an import path or a Java package,
+# and outer scopes.
+_DISPENSABLE = r"(?<=\w)<[^<>]*>", r"^\S+/|^([a-z]\w*\.)+(?=[A-Z]\w*[.$])", r"^\w+::(?=.+::)"
+_ENTRY = re.compile(r"start|main|entry|call_helper|call_stub", re.IGNORECASE)  # of every stack
 _STRIPPED = (
     "{module} has no symbols for this code. Install its debug symbols (a -dbgsym or -debuginfo "
     "package) or run a build that is not stripped, and record again."
@@ -143,16 +150,30 @@ def describe_hot_code(
     # An excerpt of a report does not give a program's whole time.
     whole = own[0].program and unlisted_share(stacks) < _ROUNDING
     whose = f"{own[0].program}'s CPU time" if whole else "the busy time"
-    shares = [(row.program_share if whole else row.share, place_of(row)) for row in own[:3]]
+    shares = [(row.program_share if whole else row.share, place_of(row, stacks)) for row in own[:3]]
     if parts := [f"{percent(share)} in {name}" for share, name in shares if share >= _WORTH_NAMING]:
         return [f"Of {whose}, the profile puts {listed(parts)}."]
     most, name = shares[0]
     return [f"No function stands out in {whose}: {name} has the most, {percent(most)}."]
 
 
-def place_of(row: HotCode) -> str:
-    """A function with its module, for a sentence."""
+def place_of(row: HotCode, stacks: Iterable[Hotspot] = ()) -> str:
+    """A function with its module, for a sentence. Unnamed code is placed by its usual caller."""
     if row.hint:
         unnamed = {"": "unknown code", JIT: "unnamed code that was compiled at run time"}
-        return unnamed.get(row.module, f"unnamed code of {row.module}")
-    return f"{row.symbol} ({row.module})" if row.module else row.symbol
+        place = (row.program, UNNAMED, row.module)
+        own = (one for one in stacks if (one.program, one.symbol, one.module) == place)
+        callers = summed((one.callers[0], one.share) for one in own if one.callers)
+        name = next((name for name in callers if callers[name] > MOST * row.share), UNNAMED)
+        under = "" if name == UNNAMED or _ENTRY.search(name) else f" (under {_brief(name)})"
+        return unnamed.get(row.module, f"unnamed code of {row.module}") + under
+    if row.module == JIT:
+        return "the interpreter" if is_interpreter(row.symbol) else _brief(row.symbol)
+    return f"{_brief(row.symbol)} ({row.module})" if row.module else _brief(row.symbol)
+
+
+def _brief(symbol: str) -> str:
+    for pattern in _DISPENSABLE:
+        while len(symbol) > _LONGEST_NAME and re.search(pattern, symbol):
+            symbol = re.sub(pattern, "", symbol)
+    return symbol if len(symbol) <= _LONGEST_NAME else f"…{symbol[1 - _LONGEST_NAME :]}"

@@ -62,9 +62,11 @@ def assign_roles(view: View, everyone: dict[str, Member], load_cpu: float) -> No
     called = {pid for member in everyone.values() for pid in member.facts.calls}
     calls_server = any(one.facts.calls and not is_launcher(one.facts.name) for one in load)
     works = load_cpu >= WORKING and any(member.met for member in load)
-    traced = bool(named) or calls_server or works
-    hidden_server = not traced or any(member.facts.calls_out for member in load)
     drives = bool(named) or _drives_a_server(view, load, everyone)
+    calls_out = any(member.facts.calls_out for member in load)
+    # A load tool's connections can be too brief to follow, and its server is then still unknown.
+    traced = bool(named) or calls_server or (works and (calls_out or not drives))
+    hidden_server = not traced or calls_out
     for member in everyone.values():
         tool = known(member.facts.name)
         if member in named:
@@ -99,7 +101,7 @@ def _drives_a_server(view: View, load: list[Member], everyone: dict[str, Member]
         return said.bits_per_second is None and is_tool
     if said.operation == "op" and said.bits_per_second is not None:
         return False
-    if any(member.met for member in load):
+    if any(member.met for member in load) and not (said.tool and said.protocol == "tcp"):
         return any(member.facts.calls or member.facts.calls_out for member in load)
     return said.protocol is not None or any(member.has_sockets for member in everyone.values())
 

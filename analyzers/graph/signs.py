@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from narrows.analyzers.programs import PROGRAMS
 from narrows.analyzers.programs.costs import COMMON, ENCRYPTION, HANDSHAKES, Cost, Sign
+from narrows.analyzers.programs.libraries import INTERPRETERS
 from narrows.model.profile import KERNEL, UNNAMED, Hotspot
 
 _SIGNS = [sign for program in PROGRAMS for sign in program.signs]
@@ -70,6 +71,10 @@ def is_locking(symbol: str) -> bool:
     return bool(LOCKING.search(symbol))
 
 
+def is_interpreter(symbol: str) -> bool:
+    return bool(re.match(INTERPRETERS, symbol))
+
+
 @lru_cache(maxsize=2**10)
 def _conditions_in(module: str) -> tuple[Sign, ...]:
     return tuple(sign for sign in _SIGNS if sign.beside and re.search(sign.beside, module))
@@ -78,4 +83,5 @@ def _conditions_in(module: str) -> tuple[Sign, ...]:
 def meaning(text: str) -> tuple[object, ...]:
     """All that a diagnosis can depend on in this symbol or module of user code."""
     costs = {sign.cost for sign in signs_in(text)}
-    return costs, _conditions_in(text), bool(LOCKING.search(text)), bool(_CRYPTOGRAPHY.match(text))
+    kinds = is_locking(text), is_interpreter(text), bool(_CRYPTOGRAPHY.match(text))
+    return costs, _conditions_in(text), *kinds

@@ -21,7 +21,13 @@ from narrows.analyzers.graph.time_split import share_of_time, split_operation
 from narrows.analyzers.graph.traffic import Traffic, port_traffic
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.graph.waste import Waste, find_waste
-from narrows.analyzers.graph.work import is_job, job_work, least_in_flight, measure_work
+from narrows.analyzers.graph.work import (
+    attempts,
+    is_job,
+    job_work,
+    measure_work,
+    unstated_in_flight,
+)
 from narrows.analyzers.graph.workers import Worker, find_workers
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import (
@@ -85,7 +91,7 @@ class System:
 
     @cached_property
     def tiers(self) -> list[Tier]:
-        tiers = find_tiers(self.view, self.hops, self.programs)
+        tiers = find_tiers(self.view, self.hops, self.programs, self.work)
         for tier in tiers:
             find_cap(self.view, tier)
         return tiers
@@ -109,8 +115,7 @@ class System:
 
     @cached_property
     def hops(self) -> list[Hop]:
-        work = self.work
-        done = work.rate if work.counts_operations or work.is_job else None
+        done = attempts(self.work, self.first_hops)
         for hop in self._hops:
             hop.per_operation = hop.rate / done if hop.rate and done else None
         return self._hops
@@ -126,11 +131,7 @@ class System:
         busy = sum(program.cpu for program in self.path) or self._busy_cpus
         work.cpu_seconds_per_unit = busy / work.rate if busy and work.rate else None
         if work.counts_operations and not work.in_flight:
-            # A client that does not say keeps one operation under way on each connection.
-            known = self.view.inventory.processes
-            clients = (key for one in self.path if one.role == "generator" for key in one.processes)
-            connections = sum(known[key].connections for key in clients if key in known)
-            work.in_flight = max(connections, least_in_flight(work, self._hops)) or None
+            work.in_flight = unstated_in_flight(self.view, work, self._hops, self.programs)
         return work
 
     @cached_property

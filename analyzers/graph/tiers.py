@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from narrows.analyzers.diagnosis import Hop, Program
+from narrows.analyzers.diagnosis import Hop, Program, Work
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.graph.waits import holding
 from narrows.analyzers.thresholds import MOST, ROOMY, USUALLY_ONE
@@ -65,7 +65,9 @@ class Tier:
     def queued(self) -> float:
         """Of those held, the calls that wait for a place, or for their turn at a limiter."""
         if not (self.cap or self.set_rate):
-            return self.unread
+            # A thread that is at work has a call in hand, though it may not have read all of it.
+            in_hand = holding(self.program) if self.program else 0.0
+            return min(self.unread, max(self.held - in_hand, 0.0))
         served = self.cap.size if self.cap else self.rate * (self.unqueued_seconds or 0)
         return min(max(self.owed - served, 0), self.held)
 
@@ -96,21 +98,41 @@ def on_the_network(hop: Hop) -> float:
     return (hop.rate or 0) * (hop.network_seconds or 0) if remote else 0.0
 
 
-def find_tiers(view: View, hops: list[Hop], programs: list[Program]) -> list[Tier]:
+def find_tiers(view: View, hops: list[Hop], programs: list[Program], work: Work) -> list[Tier]:
     """`hops` go from the load inwards."""
     by_id = {one.id: one for one in programs}
+    uncalled = [hop for hop in hops if hop.caller in by_id.keys() - {one.callee for one in hops}]
 
     def tier(target: str) -> Tier:
         program = by_id.get(target)
         inbound = [hop for hop in hops if hop.target == target and hop.under_way is not None]
+        rate = sum(hop.rate or 0 for hop in inbound)
+        # A helper is a child that no one calls, and that is handed each call through a pipe.
+        helped = (hop for hop in uncalled if rate and (hop.rate or 0) >= MOST * rate)
         outbound = [hop for hop in hops if hop.caller == target]
+        outbound += [hop for hop in helped if _is_child(view, by_id[hop.source], program)]
         return Tier(program.name if program else target, program, inbound, outbound)
 
     for hop in hops:
         if hop.untimed and hop.callee and view.inventory.hops[hop.id].transport == "unix":
             hop.implied = _implied(hop, tier(hop.source), tier(hop.callee))
+        elif hop.untimed and hop in uncalled and by_id[hop.source].role == "generator":
+            hop.implied = _shared(hop, tier(hop.target), work)
     targets = dict.fromkeys(hop.target for hop in hops if hop.under_way is not None)
     return [tier(target) for target in targets]
+
+
+def _is_child(view: View, program: Program, of: Program | None) -> bool:
+    known = view.inventory.processes
+    parents = {str(known[key].parent) for key in program.processes if key in known}
+    return of is not None and not program.in_load and bool(parents.intersection(of.processes))
+
+
+def _shared(hop: Hop, callee: Tier, work: Work) -> float | None:
+    """Calls that share the load's connections, if there are more than the callee passes on."""
+    flying = work.attempted * work.latency.get("mean", 0) if work.offered else work.in_flight or 0
+    several = work.counts_operations and flying > (hop.connections or 0)
+    return flying if several and 0 < callee.awaited < ROOMY * flying else None
 
 
 def _implied(hop: Hop, caller: Tier, callee: Tier) -> float | None:

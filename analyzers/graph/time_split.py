@@ -10,9 +10,9 @@ Counts = dict[tuple[str, str], float]  # operations, by cause and program
 
 
 def split_operation(work: Work, path: list[Program], tiers: list[Tier]) -> list[TimePart]:
-    if not (work.counts_operations and work.rate and (tiers or any(one.waits for one in path))):
+    served = tiers or any(one.waits for one in path if one.role == "server")
+    if not (work.counts_operations and (rate := work.attempted) and served):
         return []
-    rate = work.rate / max(1 - (work.failed or 0), _LEAST_SHOWN)
     counts: Counts = {}
     for program in path:
         if not any(tier.program is program for tier in tiers):

@@ -1,17 +1,18 @@
 """The avoidable work in a program's time, from its profile and from its own counters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from narrows.analyzers.diagnosis import Program
 from narrows.analyzers.graph.insides import Insides
 from narrows.analyzers.graph.profile import hot_code, place_of, unlisted_share
-from narrows.analyzers.graph.signs import share_of, signs_in, user_costs
+from narrows.analyzers.graph.signs import is_interpreter, share_of, signs_in, user_costs
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.programs import PROGRAMS, costs
 from narrows.analyzers.programs.costs import Cost
 from narrows.analyzers.programs.knowledge import Known
-from narrows.analyzers.thresholds import HALF_A_CPU, MOST
+from narrows.analyzers.thresholds import HALF_A_CPU, IDLE_TRAFFIC, MOST
 from narrows.model.profile import Hotspot
 from narrows.model.software import Software
 from narrows.model.units import duration, number, percent, quantity, size
@@ -30,6 +31,7 @@ _STATEMENT_IN_CACHED_READS = 20
 _SMALL_IO, _SECONDS_FOR_A_SYSTEM_CALL = 512, 1e-6  # bytes, and seconds
 # Reads and writes of sockets are the work itself, and come to a few for each call or packet.
 _SYSTEM_CALLS_FOR_A_CALL = 8
+_SECONDS_FOR_A_PAGE = 3e-6  # to fetch it from the kernel's cache and look through it
 _STARTING_A_PROCESS = 3e-3  # seconds of CPU, at most, for a small program
 # The first of each pair brings the second about. No index spares rows that are all wanted.
 _CAUSES = (
@@ -81,6 +83,7 @@ def _joined(insides: Insides, profiled: Iterator[Waste], calls: float | None) ->
     found = {one.cost: one for one in profiled}
     counted = (*_runtime(insides), *_scans(insides, calls), *_spills(insides, calls))
     counted += (*_cache_misses(insides, calls), *_commands(insides), *_small_io(insides, calls))
+    counted += (*_rereading(insides, calls),)
     for waste in counted:
         seen = found[waste.cost].share if waste.modelled and waste.cost in found else 0.0
         found[waste.cost] = waste._replace(share=max(waste.share, seen))
@@ -96,15 +99,22 @@ def _profiled(insides: Insides, stacks: list[Hotspot], whole: float) -> Iterator
         if not spots or not whole:
             continue
         share = min(share_of(spots) / whole, 1.0)
-        rows = sorted(
-            hot_code(spots, []), key=lambda row: (bool(row.hint), not signs_in(row.symbol))
-        )
+        rows = hot_code([_at_its_sign(spot, cost) for spot in spots], [])
+        named = (row for row in rows if not (row.hint or is_interpreter(row.symbol)))
         said = f"{cost.what} took {percent(share)} of {whose}"
-        said += f", as in {place_of(rows[0])}." if rows else "."
+        said += f", as in {place_of(row)}." if (row := next(named, None)) else "."
         texts = {text for spot in spots for frame in spot.frames for text in frame}
         signs = {sign for text in texts for sign in signs_in(text) if sign.cost is cost}
         owners = tuple(one for one in PROGRAMS if signs.intersection(one.signs))
         yield Waste(cost, share, said, "profile", insides, known_from=owners)
+
+
+def _at_its_sign(spot: Hotspot, cost: Cost) -> Hotspot:
+    """Cut to the innermost frame that shows the cost. A scan's memcpy says nothing of a scan."""
+    for symbol, module in reversed(spot.frames):
+        if any(sign.cost is cost for sign in (*signs_in(symbol), *signs_in(module))):
+            return replace(spot, symbol=symbol, module=module)
+    return spot
 
 
 def _runtime(insides: Insides) -> Iterator[Waste]:
@@ -150,6 +160,27 @@ def _scans(insides: Insides, calls: float | None) -> Iterator[Waste]:
         return
     said = f"{insides.subject} scans tables: for each statement it read {read}."
     yield Waste(costs.SCANS, each / (each + usual), said, metric, insides, modelled=True)
+
+
+def _rereading(insides: Insides, calls: float | None) -> Iterator[Waste]:
+    """Far more is read than any disk or socket brings or takes, so it is searched and dropped."""
+    view, program = insides.view, insides.program
+    if not (calls and program) or insides.page_bytes or insides.cpu < HALF_A_CPU:
+        return
+    reads, read, written = (
+        _of_processes(insides, n) for n in ("reads", "reads_bytes", "writes_bytes")
+    )
+    moved = written + (program.disk_bytes or 0) + view.rates("nic.rx_bytes").sum()
+    by_pages = reads >= _STATEMENT_IN_PAGES * calls and read >= _SMALL_IO * reads
+    if by_pages and moved < IDLE_TRAFFIC * read:
+        share = min(reads * _SECONDS_FOR_A_PAGE / insides.cpu, 1.0)
+        said = f"For each call, {insides.name} read {size(read / calls)} of cached files again"
+        said += f", in pieces of {size(read / reads)}."
+        yield Waste(costs.REREADING, share, said, "process.reads", insides, modelled=True)
+
+
+def _of_processes(insides: Insides, name: str) -> float:
+    return sum(insides.view.rate(f"process.{name}", key) or 0.0 for key in insides.processes)
 
 
 def _spills(insides: Insides, calls: float | None) -> Iterator[Waste]:
@@ -205,10 +236,7 @@ def _small_io(insides: Insides, calls: float | None) -> Iterator[Waste]:
     messages = max(calls or 0.0, view.rates("hop.calls").sum(), packets)
     in_kernel = sum(view.rate("thread.system", key) or 0.0 for key in program.threads)
     for way in ("reads", "writes"):
-        count, moved = (
-            sum(view.rate(f"process.{name}", key) or 0.0 for key in insides.processes)
-            for name in (way, f"{way}_bytes")
-        )
+        count, moved = _of_processes(insides, way), _of_processes(insides, f"{way}_bytes")
         share = min(min(count * _SECONDS_FOR_A_SYSTEM_CALL, in_kernel) / insides.cpu, 1.0)
         small = count > _SYSTEM_CALLS_FOR_A_CALL * messages and 0 < moved < _SMALL_IO * count
         if small and share >= costs.SMALL_IO.notable:

@@ -8,7 +8,7 @@ from narrows.analyzers.diagnosis import JOB, Hop, Program, Work
 from narrows.analyzers.graph.phases import Activity, activity
 from narrows.analyzers.graph.roles import WORKING
 from narrows.analyzers.graph.view import View
-from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, ROOMY
+from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, FEW_IN_FLIGHT, MOST, ROOMY
 from narrows.model.metrics import ALL
 from narrows.model.workload import Load
 
@@ -49,11 +49,36 @@ def is_job(view: View, programs: list[Program]) -> bool:
     )
 
 
-def least_in_flight(work: Work, hops: list[Hop]) -> int:
-    """An operation lasts as long as a call that it always makes, whatever carries it."""
+def attempts(work: Work, first_hops: list[Hop]) -> float | None:
+    """Operations a second, failed ones included, to set the hops' calls against.
+
+    A tool's rate covers its own span, and may leave out late replies. So where each operation is
+    one call, the calls count them better.
+    """
+    if not (work.attempted and (work.counts_operations or work.is_job)):
+        return None
+    tried, calls = work.attempted, sum(hop.rate or 0 for hop in first_hops)
+    return calls if not work.is_job and MOST < calls / tried < 1 + MOST else tried
+
+
+def unstated_in_flight(
+    view: View, work: Work, hops: list[Hop], programs: list[Program]
+) -> int | None:
+    """For a client that does not say. It keeps at least one operation on each connection."""
+    clients, known = [one for one in programs if one.role == "generator"], view.inventory.processes
+    connections = sum(
+        known[key].connections for one in clients for key in one.processes if key in known
+    )
+    # An operation lasts as long as a call that it always makes, whatever carries it.
     rate = work.rate or 0
     always = (hop for hop in hops if hop.rate and hop.rate >= ROOMY * rate)
-    return round(rate * max((hop.latency.get("mean", 0) for hop in always), default=0))
+    least = round(rate * max((hop.latency.get("mean", 0) for hop in always), default=0))
+    if least <= connections:
+        return connections or None
+    # Its calls share connections. A runtime keeps up to two threads of its own for each CPU.
+    asleep = sum(one.waits.get("futex", 0) for one in clients)
+    one_for_each = asleep >= FEW_IN_FLIGHT + 2 * (view.cpu_count or asleep)
+    return max(least, round(rate * work.latency.get("mean", 0) or asleep * one_for_each))
 
 
 def succeeded_share(load: Load) -> float:
@@ -90,7 +115,20 @@ def measure_work(view: View, first_hops: list[Hop], carried: Work, whole_run: bo
         figures = (load.latency, load.latency_p50, *tails)
         named = zip(("mean", "p50", "p90", "p95", "p99"), figures, strict=True)
         work.latency = {name: took for name, took in named if took is not None} or work.latency
-    return work
+    if work is carried:
+        return work if work.on_interfaces else _in_bytes(work)
+    return _in_bytes(work) if load and load.protocol in ("disk", "memory") else work
+
+
+def _in_bytes(work: Work) -> Work:
+    """Only a network's traffic is spoken of in bits."""
+    if work.unit != "bit/s" or work.rate is None:
+        return work
+    offered, history = work.offered and work.offered / 8, work.history
+    history = None if history is None else history / 8
+    return replace(
+        work, rate=work.rate / 8, unit="B/s", offered=offered, history=history, in_bits=work
+    )
 
 
 def _stated(view: View, load: Load, carried: Work, whole_run: bool) -> Work | None:

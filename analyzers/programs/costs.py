@@ -51,6 +51,19 @@ SCANS = Cost(
     notable=0.25,
     lasts="Add the index to the schema's migrations.",
 )
+REREADING = Cost(
+    "rereading",
+    "Stop reading through the same files for each request",
+    "Reading the same files again",
+    (0.8, 1.0),
+    "A lookup that has no index reads all of the data to find the little that it wants.",
+    CODE_CHANGE,
+    (
+        "If they hold an embedded database such as SQLite, a query scans a table: read its plan, "
+        "and add an index. Otherwise load them once and keep the result. `lsof -p PID` names them.",
+    ),
+    notable=0.25,
+)
 SPILLS = Cost(
     "spills",
     "Give sorts and joins enough memory",

@@ -13,6 +13,12 @@ from narrows.analyzers.programs.knowledge import (
 _KNOBS: Knobs = {
     costs.COLLECTION: [
         Knob(
+            "Raise the heap: `-Xmx{mib}m`. If it has room already and pauses are acceptable, use "
+            "`-XX:+UseParallelGC`, since this collector pays for its short pauses in throughput.",
+            "-Xmx",
+            when=given("collector", "ZGC", "Shenandoah"),
+        ),
+        Knob(
             "Raise the heap: `-Xmx{mib}m`, with `-Xms` the same. If what collections leave keeps "
             "growing, it is a leak, which a heap dump shows and no heap cures.",
             "-Xmx",

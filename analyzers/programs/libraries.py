@@ -52,4 +52,9 @@ _LOCKING = (
     r"|lock_contended|parking_lot"
 )
 
+# An interpreter's loop runs all of a program's code, so its name places none of it.
+INTERPRETERS = (
+    r"Interpreter$|_?PyEval_EvalFrame|vm_exec|execute_ex|Perl_(runops|pp_)|luaV_execute"
+    r"|process_main$|Builtins_(Interpreter|\w+Handler$)"
+)
 PROGRAMS = [Known("libraries", "Common libraries", signs=_SIGNS, locking=_LOCKING)]

@@ -81,7 +81,7 @@ def relieved_together(limit: Station, other: Station) -> bool:
     if (
         other is limit
         or polls(other, limit)
-        or KINDS[other.kind].matches(*KINDS[limit.kind].inflates)
+        or (KINDS[other.kind].matches(*KINDS[limit.kind].inflates) and not other.modelled)
     ):
         return True
     twin = (other.kind, other.programs) == (limit.kind, limit.programs)

@@ -17,7 +17,7 @@ from narrows.analyzers.stations.kind import (
     Trait,
 )
 from narrows.analyzers.stations.survey import Survey
-from narrows.analyzers.thresholds import DROPS_CERTAIN, DROPS_SUSPECT, FULL, MOST
+from narrows.analyzers.thresholds import DROPS_CERTAIN, DROPS_SUSPECT, FULL, MOST, ROOMY
 from narrows.model.units import duration, percent, quantity, size
 
 KINDS = (
@@ -36,12 +36,15 @@ KINDS = (
 _SUMMARIES = {
     "peer-window": "The peer's receive window is too small for the round-trip time.",
     "send-buffer": "The TCP send buffer is too small for the round-trip time.",
+    "peer-buffer": "The sender keeps little in flight, as if its send buffer were too small.",
     "receive-window": "This host's TCP receive buffer is too small for the round-trip time.",
 }
 # Rate times round trip reaches only part of a buffer, since its size includes bookkeeping.
 WINDOW_FILLED = 0.5
 # A round trip this many times its shortest is time in a queue, which more window only lengthens.
 QUEUEING_DELAY = 10.0
+_FAR, _LEAST_BUFFER = 2e-3, 16384  # seconds, and bytes
+_PEER_UNSEEN = objection("The sender's socket was not seen. It may also be slow, or pace itself.")
 _SAME_SIZE = 1.05  # autotuning grows a buffer by more than this at each step
 
 
@@ -114,6 +117,16 @@ def _receiver(system: System, survey: Survey, flows: Flows) -> None:
     if share_of_traffic(flows, small) >= MOST:
         said = "The program read its data promptly, and the buffer did not grow."
         _accuse(system, survey, flows[small], "receive-window", "own_window", [said])
+        return
+    # Far away, with no queue, no loss and a window to spare, only the sender holds data back.
+    flows["send_buffer"] = sent = flows["rate"] * flows["rtt"]
+    far = (flows["min_rtt"] >= _FAR) & (ROOMY * flows["rtt"] <= flows["min_rtt"])
+    held = (
+        far & drained & (flows["out_of_order"] == 0) & (sent >= _LEAST_BUFFER) & (2 * sent < window)
+    )
+    bulk = not (system.work.counts_operations or system.work.offered)
+    if bulk and share_of_traffic(flows, held) >= MOST:
+        _accuse(system, survey, flows[held], "peer-buffer", "send_buffer", [_PEER_UNSEEN])
 
 
 def _accuse(
@@ -127,6 +140,7 @@ def _accuse(
     rate, rtt, window = (mean_of(flows[name]) for name in ("rate", "rtt", column))
     if not rtt > 0 or not window > 0:
         return
+    inferred = variant == "peer-buffer"
     what = variant.replace("-", " ").replace("peer", "peer's")
     used, names = float(flows["rate"].sum()) * 8, tuple(flows["name"])
     station = survey.add(
@@ -141,16 +155,20 @@ def _accuse(
             Subject(
                 flows=names,
                 nics=tuple(port.nic for port in system.ports[:1]),
-                direction="rx" if variant == "receive-window" else "tx",
+                direction="rx" if inferred or variant == "receive-window" else "tx",
                 variant=variant,
             ),
-            points_away=variant == "peer-window",
+            modelled=inferred,
+            points_away=variant.startswith("peer"),
         ),
     )
+    # Whatever else is full lengthens the round trip with its queue, and so lowers this ceiling.
+    if (shortest := mean_of(flows["min_rtt"])) > 0 and station.ceiling and shortest < MOST * rtt:
+        station.ceiling_range = (station.ceiling, station.ceiling * rtt / shortest)
     said = (
-        f"The {what} is {size(window)} and a round trip takes {duration(rtt)}, which allows a "
-        f"connection about {quantity(window / rtt * 8, 'bit/s')}; it reached "
-        f"{quantity(rate * 8, 'bit/s')}."
+        f"The {'data in flight' if inferred else what} is {size(window)} and a round trip takes "
+        f"{duration(rtt)}, which allows a connection about {quantity(window / rtt * 8, 'bit/s')}; "
+        f"it reached {quantity(rate * 8, 'bit/s')}."
     )
     filled = Evidence("ceiling", said, "flow.rtt", rate, window / rtt)
     survey.report(Saturation.FULL, station, _SUMMARIES[variant], [filled, *more])

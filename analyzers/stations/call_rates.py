@@ -40,7 +40,7 @@ def _limited_servers(system: System, survey: Survey) -> None:
         station = Station(
             "rate-limit",
             f"{tier.name}, {rate} calls a second",
-            min(tier.rate, tier.set_rate),
+            tier.set_rate,
             tier.set_rate,
             "calls/s",
             "the round rate at which its answers came",

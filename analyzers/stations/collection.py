@@ -68,7 +68,9 @@ def _examine(system: System, survey: Survey, waste: Waste) -> None:
     holds_up = waste.metric == "gc.stopped" or system.cpu_bound is not False
     if stalled >= USUALLY_ONE or (holds_up and waste.share >= _THRASHING):
         saturation = Saturation.FULL
-    elif waste.share >= COLLECTION.notable and system.cpu_bound is None:
+    elif (waste.share >= COLLECTION.notable and system.cpu_bound is None) or (
+        waste.share >= MOST and insides.cpu >= ROOMY  # the work then runs its barriers, or assists
+    ):
         saturation = Saturation.NEAR
     else:
         survey.clear("gc", waste.measured)
@@ -78,7 +80,7 @@ def _examine(system: System, survey: Survey, waste: Waste) -> None:
         said = f"On average {number(stalled)} threads were waiting for it to free memory."
         evidence.append(Evidence("queue", said, "gc.stalled", stalled))
     evidence += _pauses(insides)
-    because, lines = _reason(insides, cause)
+    because, lines = _reason(waste, cause)
     summary = (
         f"{insides.subject} spends {percent(waste.share)} of its time collecting garbage{because}."
     )
@@ -114,14 +116,19 @@ def _pauses(insides: Insides) -> Lines:
     return [f"It made {number(counts[part])} {part} collections a second, of {each} each."]
 
 
-def _reason(insides: Insides, cause: str | None) -> tuple[str, Lines]:
+def _reason(waste: Waste, cause: str | None) -> tuple[str, Lines]:
     """A clause for the summary, and the evidence for it."""
+    insides = waste.insides
     used, room = _heap_in_use(insides), insides.total("gc.heap_room")
     if cause:
         said = f"Most of the pauses were asked for by {cause}."
         return f", which {cause} asks for", [Evidence("contrast", said, "gc.cause")]
     if used is None:
         return "", []
+    if used >= ROOMY and waste.metric != "gc.stopped":
+        # Beside the work, a collection ends with all that was allocated meanwhile.
+        said = f"The heap was still {percent(used)} full as collections ended."
+        return ", and hardly keeps up with its allocation", [said]
     kept = f"Collections left the old generation {percent(used)} full"
     kept += f", of {size(room)}" if room else ""
     if _full_with_room(insides):

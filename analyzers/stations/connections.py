@@ -103,7 +103,8 @@ def _listen_queue(system: System, survey: Survey) -> None:
         said = f"{quantity(dropped, 'connections')} {unit} found it full{accepted}."
         evidence.append(Evidence("set ceiling", said, "net.counter", dropped))
     if listener:
-        said = f"It held {number(listener[1])} against a limit of {number(listener[2])}."
+        held = f"It held {number(listener[1])} against a limit of {number(listener[2])}."
+        said = held if listener[1] else f"Its limit is {number(listener[2])}."
         evidence.append(Evidence("queue", said, "listener.queue", *listener[1:], "sampled"))
     evidence.append("A client whose connection is dropped waits a second before it tries again.")
     sign = f"{quantity(dropped, 'overflows')} {unit}" if dropped else "over its limit"

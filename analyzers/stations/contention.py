@@ -104,6 +104,13 @@ def _accuse(
             programs=programs_of([victim]),
         ),
     )
+    if len(cpus) == (count := system.view.cpu_count):
+        # Each starved thread could use a whole CPU, but they cannot all have one.
+        own, where = sum(one.cpu for one in system.path) / count, f"the CPUs without {names}"
+        basis = "all of their time, once the other work is gone"
+        survey.add("freed", Station("cpu", where, own, 1.0, "share", basis, modelled=True))
+    starving = system.name_of(station.programs[0])
+    who = rivals[0].label if len(rivals) == 1 else f"{len(rivals)} threads of {names}"
     starved = victim.demand >= ALWAYS_RUNNABLE
     # Background jobs give way in the long run. They cost a thread only a delay at each wake-up.
     equals = [one for one in rivals if not one.gives_way_to(victim.thread.nice)]
@@ -111,7 +118,7 @@ def _accuse(
     survey.report(
         Saturation.NEAR if not starved else Saturation.FULL if pressed else Saturation.PARTLY,
         station,
-        f"Other work ({names}) is taking the CPU time that {victim.thread.name} needs.",
+        f"Other work ({names}) is taking the CPU time that {starving} needs.",
         [
             Evidence(
                 "queue",
@@ -122,7 +129,7 @@ def _accuse(
             ),
             Evidence(
                 "ceiling" if starved else "context",
-                f"{listed([rival.label for rival in rivals])} took {percent(min(taken, 1))} of "
+                f"{who} took {percent(min(taken, 1))} of "
                 f"{numbered('CPU', cpus)}, without being part of the load or serving its network.",
                 "thread.cpu",
                 taken,

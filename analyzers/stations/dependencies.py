@@ -6,7 +6,7 @@ from narrows.analyzers.diagnosis import Hop, Program, Saturation, Station, Subje
 from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Tier, on_the_network
-from narrows.analyzers.stations.kind import UNIX_UNTIMED, Holdup, StationKind, Trait
+from narrows.analyzers.stations.kind import INFERRED_CALLS, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import FEW_IN_FLIGHT, MOST, ROOMY
 from narrows.model.units import duration, number, quantity, size
@@ -108,6 +108,8 @@ def _report(system: System, survey: Survey, tier: Tier, is_first: bool) -> None:
     if not (rate := tier.rate or sum(hop.rate or 0 for hop in system.first_hops)):
         return
     hop, each, call = tier.busiest, tier.held / rate, "call" if tier.rate else "request"
+    if "mean" in hop.latency:  # another caller's calls may be far quicker
+        each = hop.latency["mean"] * tier.held / sum(one.under_way or 0 for one in tier.inbound)
     station = Station(
         "dependency",
         tier.name,
@@ -133,7 +135,7 @@ def _report(system: System, survey: Survey, tier: Tier, is_first: bool) -> None:
     if tier.program is None:
         evidence.append(doubt("Its host was not recorded, so something there may be full."))
     elif hop.implied:
-        evidence.append(UNIX_UNTIMED)
+        evidence.append(INFERRED_CALLS)
     elif tier.calls_untimed:
         evidence.append(doubt("Its own calls could not be timed, and may be what is slow."))
     caller = system.name_of(hop.source)

@@ -131,8 +131,10 @@ def _waited_for(system: System, survey: Survey, program: Program, disks: list[St
     """The threads' own waits say that storage holds them, whoever keeps the device busy."""
     waiting, commits = _in_storage(program), program.waits["commit"]
     station = next((one for one in disks if program.id in one.programs), next(iter(disks), None))
-    if station is None:
-        where, basis = f"the storage of {program.name}", "it is no disk of this host"
+    if capped := _cgroup_limit(system.view, program):
+        station = survey.add(program.name, capped)
+    elif station is None:
+        where, basis = f"the storage of {program.name}", "no disk of this host was busy"
         station = survey.add(program.name, Station("disk", where, None, None, "share", basis))
     committing = commits >= MOST * waiting
     shared = STRANGERS in station.programs
@@ -142,8 +144,11 @@ def _waited_for(system: System, survey: Survey, program: Program, disks: list[St
         f"On average {waiting:.1f} threads of {program.name} were waiting for it, while "
         f"{program.waits['running']:.1f} ran."
     )
+    timed = system.time_in("the commit" if committing else "the disk", "commit", "disk", "memory")
+    # Behind few threads most of a call's time is a queue, which that sentence leaves out.
+    queued = (system.work.in_flight or 0) * _NOTABLE_WAIT > waiting
     evidence: Lines = [
-        *system.time_in("the commit" if committing else "the disk", "commit", "disk", "memory"),
+        *([] if queued else timed),
         Evidence("queue", said, "process.time", waiting, basis="sampled"),
         *_device(system.view, station),
         *["Most of its traffic came from other programs."] * shared,
@@ -151,11 +156,9 @@ def _waited_for(system: System, survey: Survey, program: Program, disks: list[St
     summary = f"The load spends its time waiting for the disk {station.where}."
     if station.subject.disk is None:
         summary = f"{program.name} spends its time waiting for storage."
-    if capped := _cgroup_limit(system.view, program):
-        path, at_limit = capped
-        station.subject = replace(station.subject, variant="cgroup", cgroup=path)
-        summary = f"{program.name} is held to the I/O limit of the cgroup {path}."
-        evidence.insert(0, at_limit)
+    if capped:
+        summary = f"{program.name} is held to the I/O limit of the cgroup {capped.subject.cgroup}."
+        evidence[:0] = capped.evidence
     elif committing:
         station.subject = replace(station.subject, variant="commit")
         summary = f"{program.name} waits for each commit to reach the disk {station.where}."
@@ -167,7 +170,7 @@ def _waited_for(system: System, survey: Survey, program: Program, disks: list[St
     survey.report(saturation, station, summary, evidence)
 
 
-def _cgroup_limit(view: View, program: Program) -> tuple[str, Evidence] | None:
+def _cgroup_limit(view: View, program: Program) -> Station | None:
     """A limit on its disk traffic that the processes under it have reached."""
     processes = view.inventory.processes
     for path, group in view.inventory.cgroups.items():
@@ -178,7 +181,11 @@ def _cgroup_limit(view: View, program: Program) -> tuple[str, Evidence] | None:
             used = float(rates.filter(under).sum() if metric.startswith("process") else rates.max())
             if used >= ROOMY * limit:
                 said = f"It ran at {quantity(used, unit)}, and `{name}` is {quantity(limit, unit)}."
-                return path, Evidence("set ceiling", said, metric, used, limit)
+                where, subject = f"the I/O limit of {path}", Subject(cgroup=path, variant="cgroup")
+                met = Evidence("set ceiling", said, metric, used, limit)
+                return Station(
+                    "disk", where, used, limit, unit, f"its {name}", subject, evidence=[met]
+                )
     return None
 
 

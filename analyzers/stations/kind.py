@@ -85,4 +85,4 @@ LINK_TUNING = WrongFix(
 IDLE_HARDWARE = WrongFix("A faster link or CPU", "Neither is full.")
 
 FEW_DROPS = doubt("So few drops may cost the work little.")
-UNIX_UNTIMED = doubt("Calls on a lasting Unix connection cannot be timed, so they were inferred.")
+INFERRED_CALLS = doubt("Calls on a Unix or shared connection cannot be timed, and were inferred.")

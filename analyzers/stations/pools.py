@@ -6,7 +6,7 @@ from narrows.analyzers.graph.hops import occupancy
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Cap, Tier
 from narrows.analyzers.phrases import counted
-from narrows.analyzers.stations.kind import UNIX_UNTIMED, Holdup, StationKind, Trait
+from narrows.analyzers.stations.kind import INFERRED_CALLS, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import ROOMY
 from narrows.model.units import duration, number, percent
@@ -54,6 +54,7 @@ _SUMMARIES = {
     "workers": "{name} serves only {calls} at a time, and the rest queue for its workers.",
     "connections": "{name} makes only {calls} at a time to {callee}, and the rest queue for a "
     "connection.",
+    "helpers": "{name} hands only {calls} at a time to its helper {caller}, and the rest queue.",
     "blocked": "{name} is blocked during each {wait}, and serves nothing else meanwhile.",
     "serial": "{name} serves one call at a time, as under a lock or with a pool of one.",
     "inside": "{name} serves only about {calls} at a time, and the rest queue inside it.",
@@ -107,6 +108,8 @@ def _consumer(system: System, survey: Survey, hop: Hop) -> None:
 
 
 def _variant(tier: Tier, cap: Cap) -> str:
+    if cap.hop in tier.outbound and tier.program and cap.hop.caller != tier.program.id:
+        return "helpers"
     unread = tier.unread >= _LEFT_UNREAD * tier.queued
     if cap.size == 1 and cap.seen_in != "reading":
         return "blocked" if unread and cap.seen_in != "first calls" else "serial"
@@ -163,14 +166,15 @@ def _report(system: System, survey: Survey, tier: Tier, cap: Cap) -> None:
             rate = number(tier.set_rate)
             evidence.append(f"It kept to just {rate} calls a second, so look for a rate limit too.")
     elif cap.seen_in == "connections" or tier.busiest.implied:
-        evidence.append(UNIX_UNTIMED)
+        evidence.append(INFERRED_CALLS)
     elif cap.hop.callee is None:
         evidence.append(doubt(f"{callee} was not recorded, and may have no room for more calls."))
     elif cap.seen_in == "reading" and tier.calls_untimed:
         evidence.append(doubt("Its own calls could not be timed, and may be what is slow."))
     wait = f"call to {callee}" if cap.hop in tier.outbound else "sleep"
     calls = counted(cap.size, "call")
-    summary = _SUMMARIES[variant].format(name=tier.name, calls=calls, callee=callee, wait=wait)
+    names = {"name": tier.name, "caller": system.name_of(cap.hop.source), "callee": callee}
+    summary = _SUMMARIES[variant].format(calls=calls, wait=wait, **names)
     survey.report(Saturation.FULL, survey.add(tier.name, station), summary, evidence)
     _add_clients(system, survey, tier)
 

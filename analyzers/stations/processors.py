@@ -58,6 +58,7 @@ HOLDUPS = (
         usual_fixes=True,
     ),
 )
+_NOTABLE_STEAL = 0.02
 
 
 def examine(system: System, survey: Survey) -> None:
@@ -93,7 +94,9 @@ def examine(system: System, survey: Survey) -> None:
             float(work.mean()) if len(work) and not inferred else 0.0,
         )
     else:
-        survey.clear("cpu", f"The CPUs were {percent(busy)} busy on average.")
+        stolen = f", with the {percent(times['steal'])} that a hypervisor took"
+        stolen *= times["steal"] >= _NOTABLE_STEAL
+        survey.clear("cpu", f"The CPUs were {percent(busy)} busy on average{stolen}.")
     if not survey.saturated("cpu") and not _confined(system, survey):
         _queued_for(system, survey, station)
     if "cpus" in view.run.seen_in_part and not _has_total(system) and not station.saturation:

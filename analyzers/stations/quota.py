@@ -59,7 +59,10 @@ def _cgroup(system: System, survey: Survey, key: str, periods: float) -> None:
     members = [worker for worker in system.workers if is_inside(worker.thread, key)]
     throttled = (view.amount("cgroup.throttled_periods", key) or 0.0) / periods
     allowed = group.quota / group.period if group.quota and group.period else None
-    used = view.rate("cgroup.cpu", key) or sum(worker.cpu for worker in members) or None
+    # Few short-lived children are sampled, but all of their time is known.
+    parents = (one for one in system.path if one.children_cpu and one.id in programs_of(members))
+    seen = max(sum(worker.cpu for worker in members), sum(one.cpu for one in parents))
+    used = view.rate("cgroup.cpu", key) or min(seen, allowed or seen) or None
     foreign = bool(members) and not any(worker.on_path for worker in members)
     if foreign and throttled < THROTTLED_SUSPECT:
         return

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
-from narrows.analyzers.evidence import Evidence, Shows, doubt
+from narrows.analyzers.evidence import Evidence, Shows, doubt, objection
 from narrows.analyzers.graph.abnormal import distress
 from narrows.analyzers.graph.flows import network_time, tcp_counter
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.tiers import Tier
 from narrows.analyzers.graph.waits import holding
+from narrows.analyzers.graph.work import offered_is_met
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.stations.kind import (
     StationKind,
@@ -53,7 +54,7 @@ def examine(system: System, survey: Survey) -> None:
         summary = "Each request stalls: a small write waits for an acknowledgement that is delayed."
         _report(system, survey, "nagle", summary, [Evidence("queue", sign, "flow.unsent")])
         return
-    paced = work.offered and work.latency.get("mean", 0) < MOST * cycle
+    paced = offered_is_met(work) or (work.offered and work.latency.get("mean", 0) < MOST * cycle)
     network, serving = network_time(system), _serving(system) / work.rate
     seen = network + 2 * _WAKE_UP + serving
     if paced or seen < MOST * cycle or (busy >= ROOMY and work.in_flight > 1):
@@ -81,7 +82,7 @@ def _unseen(system: System, rate: float) -> Iterator[Evidence]:
     load = system.view.run.load
     shared = untimed and sum(hop.connections or 0 for hop in untimed) < ROOMY * in_flight
     if shared and not (load and load.in_flight):
-        yield doubt(
+        yield objection(
             "The load's calls share connections, so more may be queued in the server. If the load "
             f"keeps more than {in_flight:,.0f} in flight, the limit is a pool of that size."
         )

@@ -152,7 +152,7 @@ def _accuse(system: System, survey: Survey, full: list[Worker]) -> None:
         )
     elif user is not None and first.cpu:
         in_user = min(user / first.cpu, 1.0)
-        evidence.append(f"Of that, {percent(in_user)} was user code, and not the kernel's.")
+        evidence.append(f"Of its time, {percent(in_user)} was user code, and not the kernel's.")
     evidence += beside
     saturation = Saturation.FULL
     if first.program is None:

@@ -1,5 +1,7 @@
 """What is abnormal in the series of interfaces, queues and protocols."""
 
+from dataclasses import replace
+
 from narrows.model.metrics.metric import Abnormal, Concern
 
 _RECEIVED, _SENT = "nic.rx_packets", "nic.tx_packets"
@@ -295,7 +297,10 @@ ABNORMAL = [
     _protocol(
         "TcpExt.TCPTimeouts", 0.01, _TIMEOUTS, "TCP timed out on {n} segments", "Tcp.OutSegs"
     ),
-    _protocol("Tcp.RetransSegs", 0.02, _LOSS, "TCP sent {n} segments again", "Tcp.OutSegs"),
+    replace(
+        _protocol("Tcp.RetransSegs", 0.02, _LOSS, "TCP sent {n} segments again", "Tcp.OutSegs"),
+        less="TcpExt.TCPDSACKRecvSegs",  # those arrived twice, so they were late and not lost
+    ),
     _protocol("Tcp.InErrs", 0.001, _DAMAGE, "TCP found {n} segments damaged", "Tcp.InSegs"),
     _protocol(
         "TcpExt.ListenDrops",

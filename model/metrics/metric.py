@@ -42,3 +42,4 @@ class Abnormal:
     is_sum: bool = False  # it may count what another counts, and then that one is said
     below: bool = False  # it is abnormal to be under `least`
     timed_only: bool = False  # any host counts it, so only its rate can be abnormal
+    less: str = ""  # an instance that counts its harmless part

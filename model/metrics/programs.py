@@ -17,22 +17,27 @@ COUNTS = [
     ("db.commits", "1/s", _PROGRAM, "transactions committed"),
     ("db.flushes", "1/s", _PROGRAM, "flushes of its files to the disk"),
     ("db.touched_bytes", "B/s", _PROGRAM, "pages that statements asked the cache for"),
-    ("db.missed_bytes", "B/s", _PROGRAM, "pages that were read from files, since it lacked them"),
+    (
+        "db.missed_bytes",
+        "B/s",
+        _PROGRAM,
+        "pages that were read from files, since its cache lacked them",
+    ),
     ("db.scanned_rows", "1/s", _PROGRAM, "rows read by scans of whole tables"),
     ("db.indexed_rows", "1/s", _PROGRAM, "rows read through an index"),
     ("db.temp_files", "1/s", _PROGRAM, "temporary files made, for sorts and joins that spill"),
-    ("db.temp_bytes", "B/s", _PROGRAM, "bytes written to those"),
+    ("db.temp_bytes", "B/s", _PROGRAM, "bytes written to temporary files"),
     ("db.row_waits", "1/s", _PROGRAM, "waits for a row that another transaction holds"),
     ("db.evictions", "1/s", _PROGRAM, "keys dropped for lack of memory"),
     ("db.main_thread", "CPUs", _PROGRAM, "CPU time of the one thread that runs commands"),
     ("db.command_calls", "1/s", "program/command", "calls of one command"),
-    ("db.command_time", "CPUs", "program/command", "time spent running it"),
+    ("db.command_time", "CPUs", "program/command", "time spent running one command"),
 ]
 
 LEVELS = [
     ("gc.heap_kept", "B", _PROGRAM, "heap that collections have left in use"),
     ("gc.heap_room", "B", _PROGRAM, "the most that the heap can keep"),
-    ("gc.heap_full", "share", _PROGRAM, "the one over the other, from a tool that gives only that"),
+    ("gc.heap_full", "share", _PROGRAM, "share of the heap that collections left in use"),
     ("gc.cpu_so_far", "share", _PROGRAM, "the collector's part of its CPUs since it started"),
     ("gc.longest_pause", "s", _PROGRAM, "the longest pause that was seen"),
     (

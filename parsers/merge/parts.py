@@ -111,7 +111,8 @@ def note_some_cpus(run: Run, sources: Sequence[Source], warn: Callable[[str], No
         partial = not whole or abs(1 - idle[ALL] - busy.mean()) > _ROUNDED_MEAN
         partial &= not count or (1 - idle[ALL]) * count - busy.sum() >= _ONE_BUSY_CPU
     if partial:
-        some = f"{len(seen)} of {count} CPUs were" if count else f"CPUs {ranges(seen)} were"
+        named = f"CPUs {ranges(seen)} were" if len(seen) > 1 else f"CPU {ranges(seen)} was"
+        some = f"{len(seen)} of {count} CPUs were" if count else named
         run.seen_in_part["cpus"] = f"only {some} seen"
         warn(f"Only {some} seen by {table.source}, so nothing is said of the others.")
 

@@ -28,12 +28,13 @@ class Engagement:
         self.tuning = tuning
         self.yardstick = tuning.yardstick
         self.unit = self.yardstick.unit(tuning.baseline)
-        self._first = tuning.steps[0].before if tuning.steps else [tuning.baseline]
 
     @property
     def ladder(self) -> list[Stair]:
         start = limit_name(self.tuning.baseline.verdict)
-        stairs = [Stair("At the start", 0, self.yardstick.mean(self._first), None, start)]
+        stairs = [
+            Stair("At the start", 0, self.yardstick.mean(self.tuning.first_runs), None, start)
+        ]
         for number, step in enumerate(self.tuning.steps, 1):
             if step.kept:
                 then = self._after(step).verdict
@@ -49,7 +50,10 @@ class Engagement:
     @property
     def key_figures(self) -> list[Key]:
         tuning = self.tuning
-        before, after = self.yardstick.mean(self._first), self.yardstick.value(tuning.final)
+        before, after = (
+            self.yardstick.mean(self.tuning.first_runs),
+            self.yardstick.value(tuning.final),
+        )
         name = f"{self.yardstick.name}, " if self.yardstick.statistic else ""
         if not tuning.kept:
             return [Key("Reached", quantity(before, self.unit), f"{name}before and after")]
@@ -69,7 +73,9 @@ class Engagement:
     def _latency(self) -> list[Key]:
         now = self.tuning.final.work.latency
         for name in reversed(LATENCY_NAMES):
-            then = [run.work.latency[name] for run in self._first if name in run.work.latency]
+            then = [
+                run.work.latency[name] for run in self.tuning.first_runs if name in run.work.latency
+            ]
             if then and name in now:
                 note = f"it was {duration(fmean(then))}"
                 return [Key(capital(LATENCY_NAMES[name]), duration(now[name]), note)]

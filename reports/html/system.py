@@ -144,9 +144,10 @@ def load_rows(diagnosis: Diagnosis) -> Rows:
             ("Retransmits", load.retransmits and number(load.retransmits)),
         )
     each = work.counts_operations and work.cpu_seconds_per_unit
-    reached = (
-        throughput.value and f"{quantity(throughput.value, throughput.unit)} ({throughput.source})"
-    )
+    moved, unit = throughput.value, throughput.unit
+    if moved and (work.unit == "B/s" or (run.load and run.load.protocol in ("disk", "memory"))):
+        moved, unit = moved / 8, "B/s"
+    reached = moved and f"{quantity(moved, unit)} ({throughput.source})"
     return rows + _known(
         ("Offered", quantity(work.offered, work.unit)),
         ("Work", work.counts_operations and f"{quantity(work.rate, work.unit)} ({work.source})"),

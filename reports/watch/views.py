@@ -207,6 +207,8 @@ def overview(view: View) -> Screen:
             figures = [quantity(one.used, one.unit), quantity(one.ceiling, one.unit)]
             screen.rows.append([one.kind, one.where, *figures, percent(one.utilization)])
     verdict, throughput = diagnosis.verdict, diagnosis.throughput
+    if (work := diagnosis.work).unit == "B/s":
+        throughput = throughput._replace(value=work.rate, unit=work.unit)
     if throughput.value is not None:
         rate = quantity(throughput.value, throughput.unit)
         screen.notes.append(f"Throughput: {rate} ({throughput.source})")

@@ -272,7 +272,7 @@ def _(result):
 
 @answers("array-and-members")
 def _(result):
-    assert result.work.rate == near(104.7 * 2**20 * 8)
+    assert result.throughput.value == near(104.7 * 2**20 * 8)
 
 
 @answers("ps-row-without-heading")

@@ -141,3 +141,19 @@ def test_a_lock_without_callers_names_the_hot_symbols():
 def test_a_profile_alone_names_its_hot_code():
     result = narrows.diagnose(narrows.load(FIXTURES / "profile" / "report-excerpt.txt"))
     assert any("21% in log_write_up_to" in line for line in result.verdict.evidence)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "module", "callers", "step"),
+    [
+        ("org.example.shop.billing.internal.tax.Rates.lookUp", "JIT", (), "with Rates.lookUp,"),
+        ("example.org/shop/billing/internal/tax.(*Rates).Find", "app", (), "tax.(*Rates).Find"),
+        ("shop::Rates<std::map<std::string, double>>::find_by_region", "app", (), "<std::map>::"),
+        ("[unknown]", "app", ("match_route", "main"), "code of app (under match_route)"),
+        ("[unknown]", "app", ("start_thread",), "code of app, which"),
+        ("Interpreter", "JIT", (), "First see which code"),
+    ],
+)
+def test_where_to_start_is_a_short_name_that_places_the_code(symbol, module, callers, step):
+    result = one_full_thread(user(0.5, symbol, module, *callers, program="worker-1", pid=1000))
+    assert step in finding(result, "profile-application").steps[0]

@@ -109,9 +109,37 @@ def test_a_full_bar_that_was_ruled_out_says_so_though_no_limit_is_named():
     assert "100% Not the cause" in page_one(page)
 
 
-def test_a_disks_rate_is_also_given_in_bytes():
-    page = render(diagnosed(FIXTURES / "prometheus" / "disk.dump.gz"))
-    assert "GB/s, counted by vda" in page_one(page)
+def test_a_disks_rate_is_given_in_bytes_and_its_throughput_field_stays_in_bits():
+    diagnosis = diagnosed(FIXTURES / "prometheus" / "disk.dump.gz")
+    assert "Reached 2.99 GB/s" in page_one(render(diagnosis))
+    assert "bit/s" not in text_of(render(diagnosis))
+    assert diagnosis.throughput[:2] == (8 * diagnosis.work.rate, "bit/s")
+
+
+def recorded(name):
+    return diagnosed(next(SAMPLES.glob(f"rounds/*/{name}-broken.narrows")))
+
+
+@pytest.mark.parametrize("name", ["nginx_limit_req", "batch_backup_read_limit"])
+def test_a_set_limit_on_an_idle_host_has_a_full_bar_and_no_profile_or_packet_costs(name):
+    page = render(recorded(name))
+    assert re.search(r"(9[5-9]|100)% Limit", page_one(page))
+    assert "code" not in sections_of(page)
+    assert "Cycles per" not in text_of(page)
+
+
+def test_stalls_are_not_divided_by_a_mean():
+    assert "time" not in sections_of(render(recorded("paced_jetty_full_gc")))
+
+
+def test_segments_that_arrived_twice_are_not_called_lost():
+    diagnosis = recorded("two_faults_pg_connect_quota")
+    assert not diagnosis.stands_out[1:] and "find-loss" not in {f.id for f in diagnosis.findings}
+
+
+def test_a_queue_does_not_fix_the_ceiling_of_the_window_behind_it():
+    diagnosis = diagnosed(SAMPLES / "sweep" / "conns=6.run1.narrows")
+    assert diagnosis.next.kind == "socket-buffer" and diagnosis.next.gain[1] > 2
 
 
 def test_a_jobs_range_says_elapsed_once():

@@ -17,7 +17,7 @@ from narrows.analyzers.programs.knowledge import Knob, Lever
 from narrows.analyzers.solve.headroom import MARGIN, UNKNOWN, Span
 from narrows.analyzers.stations import CPU_KINDS
 from narrows.analyzers.thresholds import MOST
-from narrows.model.units import duration, number
+from narrows.model.units import number
 
 SUBJECT, PLACE = "Calls between programs", 4
 _APPLICATION = "It is a change to the application."
@@ -32,7 +32,7 @@ _MORE_CONSUMERS = 4
 def _owed(case: Case) -> int:
     """A consumer's queue is not counted, and is taken to hold work for several times as many."""
     owed = (one.owed for one in case.system.tiers if one.cap and one.cap.hop is case.hop)
-    return round(next(owed, _MORE_CONSUMERS * ((case.hop and case.hop.cap) or 1)))
+    return math.ceil(round(next(owed, _MORE_CONSUMERS * ((case.hop and case.hop.cap) or 1)), 1))
 
 
 def _larger(case: Case, size: int) -> tuple[int, Span]:
@@ -50,7 +50,7 @@ def _further(case: Case, count: int) -> list[str]:
 def _knob(case: Case, hop: Hop) -> Knob | None:
     """The setting that holds the cap, where the program is a known one."""
     variant = case.subject.variant
-    if case.program is None or hop.cap is None:
+    if case.program is None or hop.cap is None or variant == "helpers":
         return None
     levers = [Lever.PLACES, Lever.ONWARD if hop.caller in case.users else Lever.HELPERS]
     if variant == "connections":
@@ -61,7 +61,8 @@ def _knob(case: Case, hop: Hop) -> Knob | None:
 def _pool_title(case: Case, hop: Hop, name: str, count: int) -> str:
     knob = _knob(case, hop)
     if knob and knob.setting and not blocks_its_loops(case.insides, hop.cap or 0):
-        return f"Raise `{knob.setting}` in {name}"
+        setting = f"the {knob.setting}" if " " in knob.setting else f"`{knob.setting}`"
+        return f"Raise {setting} in {name}"
     if case.subject.variant == "consumers":
         return f"Let {name} work on {count} jobs at once"
     if case.subject.variant == "connections":
@@ -106,6 +107,7 @@ def larger_pool(case: Case) -> Fix | None:
     callee = case.system.name_of(hop.target)
     what = {
         "workers": f"the number of worker threads or processes of {name}",
+        "helpers": f"the number of {case.system.name_of(hop.source)} helpers that {name} starts",
         "consumers": f"the concurrency of {name}, its number of threads or processes,",
         "connections": f"the size of {name}'s connection pool for {callee}",
     }.get(variant or "", f"whatever caps {name}'s concurrency, a thread pool or a semaphore,")
@@ -264,13 +266,13 @@ def faster_dependency(case: Case) -> Fix | None:
     if (hop := case.hop) is None or hop.looks_up:
         return None
     caller, callee = (case.system.name_of(end) for end in (hop.source, hop.target))
-    parts, each = case.system.time_per_operation, hop.latency.get("mean")
-    time = f"{duration(each)} for each call" if each else "so long"
+    parts, is_the_load = case.system.time_per_operation, hop in case.system.first_hops
     whole = sum(part.seconds for part in parts)
     half = sum(part.seconds for part in parts if part.program == callee) / (whole or 1) / 2
     look = "Find" if case.program else "Record its host too, with `--host`, to find"
     lever = Lever.SEE_CODE if computing_share(case, hop) >= MOST else Lever.SEE_WAITS
     how = own_words(case.system.insides_of(hop.callee), lever)
+    more = "More clients would raise the rate too, but no request would be quicker."
     link = (
         f"First hold that traffic against the bandwidth of the link to {callee}, and of any shaper "
         "on it. If it is full, compress or shorten the replies, or get a faster link."
@@ -279,9 +281,9 @@ def faster_dependency(case: Case) -> Fix | None:
         case.evidence,
         steps=[
             *[link] * (case.subject.variant == "bulky"),
-            " ".join([f"{look} why {callee} takes {time}, and shorten that.", *how]),
-            f"Or have {caller} cache its answers, or call it in parallel.",
-            "More clients would raise the rate too, but no request would be quicker.",
+            " ".join([f"{look} why {callee} takes so long, and shorten that.", *how]),
+            *[f"Or have {caller} cache its answers, or call it in parallel."] * (not is_the_load),
+            *[more] * (not case.system.work.is_job),
         ],
         relief=saving(Span(_PLACE_YIELD.low * half, half)) if half else UNKNOWN,
         assumes=f"It assumes that the time in {callee} is halved.",

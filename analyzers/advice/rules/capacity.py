@@ -5,19 +5,21 @@ import math
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import kernel_share
 from narrows.analyzers.advice.knobs import (
+    knobs_for,
     own_words,
 )
 from narrows.analyzers.advice.rule import Fix, rule
+from narrows.analyzers.advice.rules.hot_code import NOTABLE_TIME, hottest
 from narrows.analyzers.graph.carried import stacked_disks
 from narrows.analyzers.graph.clocks import slow_clock
 from narrows.analyzers.graph.experiments import gains_nothing_from_cpus
 from narrows.analyzers.graph.profile import place_of
 from narrows.analyzers.graph.stalls import stall_evidence
+from narrows.analyzers.graph.tiers import Tier
 from narrows.analyzers.graph.view import largest
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.solve.headroom import UNKNOWN, Span
 from narrows.analyzers.thresholds import HIGH_CPI, MOST
-from narrows.model.profile import ALL_USER_CODE
 from narrows.model.units import duration, number, percent
 
 SUBJECT, PLACE = "More of the resource", 160
@@ -27,6 +29,7 @@ _TWICE_THE_CPUS, _TWICE_THE_PORTS = Span(1.6, 2.0), Span(1.8, 2.0)
 _SLOWER_TWIN, _SAME_REQUESTS = 4, 0.02
 _SHALLOW_QUEUE, _DEEP_QUEUE = 4, 16
 _STANDS_OUT = 0.25  # of the busy time
+_COSTLY_LOOKUP = 2e-3  # seconds of CPU time
 _COST = "It costs money, and perhaps downtime."
 
 
@@ -46,18 +49,35 @@ def profile_application(case: Case) -> Fix | None:
     known = (one for one in case.system.waste if one.insides is case.insides)
     if any(one.share >= MOST and one.cost.saves[1] == 1 for one in known):
         return None  # the finding for that cost says it better
-    steps = ["First see which code that is. `narrows record`, run as root, takes a profile."]
-    own = (row for row in case.diagnosis.hotspots if not row.kernel and row.symbol != ALL_USER_CODE)
-    if row := next(own, None):
-        steps = [f"Start with {place_of(row)}, which took {percent(row.share)} of the busy time."]
+    row, tier = hottest(case), case.system.tier_of(case.insides.program if case.insides else None)
+    step = "First see which code that is. `narrows record`, run as root, takes a profile."
+    if row and row.share >= NOTABLE_TIME:
+        place = place_of(row, case.diagnosis.stacks)
+        step = f"Start with {place}, which took {percent(row.share)} of the busy time."
+    elif row:
+        step = "No one function stands out, so look for the widest callers in the flame graph."
     elif case.view.run.collector_cpu is not None:
-        steps = ["First see which code that is, with `perf record -g` or the runtime's profiler."]
+        step = "First see which code that is, with `perf record -g` or the runtime's profiler."
     if row is None or row.hint:
         how = own_words(case.insides, Lever.SEE_CODE) or ([row.hint] if row else [])
-        steps = [" ".join([*steps, *how])]
+        step = how[0] if how and case.diagnosis.hotspots and not row else " ".join([step, *how])
     # Code that was not seen may hold any waste, and one function that stands out is worth a look.
     first = row is None or row.share >= _STANDS_OUT
+    steps = [*(_costly_lookups(case, tier) if tier else ()), step]
     return Fix(f"User code took {percent(user)} of the time.", steps=steps, avoids_work=first)
+
+
+def _costly_lookups(case: Case, tier: Tier) -> list[str]:
+    """The last program that an application calls usually keeps its data."""
+    each = tier.program.cpu / tier.rate if tier.program and tier.rate else 0.0
+    runs_code = knobs_for(case.system.insides_of(tier.busiest.caller), Lever.SEE_CODE)
+    is_last = not tier.outbound and tier.busiest not in case.system.first_hops
+    if not (runs_code and is_last) or each < _COSTLY_LOOKUP:
+        return []
+    return [
+        f"If the calls to {tier.name} are queries or searches, check that each has an index: they "
+        f"take {duration(each)} of CPU time each, and an indexed one takes far under 1 ms."
+    ]
 
 
 @rule(

@@ -2,6 +2,7 @@
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.rule import Fix, rule
+from narrows.analyzers.advice.rules.hot_code import hottest
 from narrows.analyzers.graph.experiments import Reading
 from narrows.analyzers.graph.profile import place_of
 from narrows.analyzers.graph.stalls import NOTABLE_CYCLES
@@ -13,7 +14,6 @@ from narrows.analyzers.graph.top_down import (
 )
 from narrows.analyzers.solve.headroom import Span
 from narrows.analyzers.stations import CPU_KINDS
-from narrows.model.profile import ALL_USER_CODE
 from narrows.model.units import percent, quantity
 
 SUBJECT, PLACE = "Where the cycles go", 125
@@ -127,8 +127,7 @@ def _unshared(reading: Reading, step: str) -> Fix:
 
 
 def _start_with(case: Case) -> str:
-    row = next((row for row in case.diagnosis.hotspots if not row.kernel), None)
-    return f"Start with {place_of(row)}." if row and row.symbol != ALL_USER_CODE else ""
+    return f"Start with {place_of(row)}." if (row := hottest(case)) else ""
 
 
 @rule(

@@ -8,8 +8,8 @@ from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import saving
 from narrows.analyzers.advice.knobs import own_words, worded
 from narrows.analyzers.advice.rule import Fix, Rule, rule
-from narrows.analyzers.diagnosis import Kind
-from narrows.analyzers.graph.signs import COSTS
+from narrows.analyzers.diagnosis import HotCode, Kind
+from narrows.analyzers.graph.signs import COSTS, is_interpreter
 from narrows.analyzers.graph.waste import Waste
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Cost
@@ -17,6 +17,7 @@ from narrows.analyzers.solve.headroom import Span
 from narrows.analyzers.stations import CPU_KINDS
 from narrows.analyzers.stations.collection import needless_cause
 from narrows.model.metrics import ALL
+from narrows.model.profile import ALL_USER_CODE
 from narrows.model.units import percent, size
 
 SUBJECT, PLACE = "The program's code", 155
@@ -33,6 +34,12 @@ _ALSO_HELPS: dict[Cost, tuple[Kind, ...]] = {
     costs.LOGGING: ("app-lock",),
     costs.COMMANDS: ("dependency",),
 }
+
+
+def hottest(case: Case) -> HotCode | None:
+    """The application's own function to start with. None if the profile cannot name one."""
+    row = next((row for row in case.diagnosis.hotspots if not row.kernel), None)
+    return None if row is None or row.symbol == ALL_USER_CODE or is_interpreter(row.symbol) else row
 
 
 def _part_of_limit(case: Case, waste: Waste) -> float:

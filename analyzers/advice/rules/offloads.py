@@ -62,7 +62,7 @@ def _is_on(case: Case, nic: str, feature: str) -> bool:
     limits=CPU_KINDS,
     trigger="A port sends full-sized TCP packets with TSO off.",
     threshold=_FULL,
-    why="The stack then runs once for each 64 KiB, not once for each packet.",
+    why="With it on, the stack runs once for each 64 KiB, not once for each packet.",
     risk="It may have been turned off to avoid a fault in the card.",
     watch=_PER_BYTE,
     standing=True,

@@ -266,7 +266,8 @@ def half_duplex(case: Case) -> Fix | None:
 def find_loss(case: Case) -> Fix | None:
     sent = case.count("net.counter", "Tcp.OutSegs")
     share = case.count("net.counter", "Tcp.RetransSegs") / sent if sent > 1000 else 0.0
-    if not case.limit and share < DROPS_CERTAIN:
+    late = case.count("net.counter", "TcpExt.TCPDSACKRecvSegs") / max(sent, 1)
+    if not case.limit and share - late < DROPS_CERTAIN:
         return None
     return Fix(
         f"{percent(share)} of TCP segments were sent again." if share else case.evidence,

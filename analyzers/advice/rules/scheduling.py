@@ -7,6 +7,7 @@ from narrows.analyzers.advice.knobs import (
     is_in_effect,
     knobs_for,
     own_words,
+    worker_count,
 )
 from narrows.analyzers.advice.quotas import quota_changes
 from narrows.analyzers.advice.rule import Fix, rule
@@ -83,6 +84,8 @@ def _how_to_run(case: Case, count: int) -> list[str]:
         return [f"Give the load generator {count} threads, or run it from several hosts."]
     if case.system.is_job:
         return [f"Divide the job, and run {count} parts of it at once."]
+    if case.insides and program and (workers := worker_count(case.insides)) >= count:
+        return [f"It has {workers} worker processes already. Spread the connections over them."]
     sharing = (
         "Give each its own socket with SO_REUSEPORT; readers of one socket contend."
         if case.udp

@@ -102,6 +102,12 @@ def _tcp_buffer(case: Case, window: _Window, letter: str, option: str) -> Fix:
     system=None,
 )
 def send_buffer(case: Case) -> Fix | None:
+    if case.subject.variant == "peer-buffer":
+        step = (
+            "On the sender, `ss -tim` shows the send buffer as `tb`. If it is small, stop setting "
+            "SO_SNDBUF, or raise `net.ipv4.tcp_wmem`. If not, record the sender too, with `--host`."
+        )
+        return Fix(case.evidence, steps=[step], title="Raise the TCP send buffer on the sender")
     if case.subject.variant != "send-buffer":
         return None
     return _tcp_buffer(case, _window(case, "The send buffer", "flow.send_buffer"), "w", "SO_SNDBUF")

@@ -7,6 +7,7 @@ from narrows.analyzers.advice.knobs import own_words
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.settings import change
 from narrows.analyzers.graph.hops import occupancy
+from narrows.analyzers.graph.profile import describe_hot_code
 from narrows.analyzers.latency.rivals import rivals_of
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES
@@ -106,7 +107,11 @@ def unblock_loop(case: Case) -> Fix | None:
     )
     if case.program and not set(case.subject.threads) <= set(case.program.processes):
         step += " If it holds a lock that the requests need, do the work before taking that."
-    return _fix(case, step, Lever.END_LONG_TASKS)
+    fix, cause = _fix(case, step, Lever.END_LONG_TASKS), case.diagnosis.tail_cause
+    if fix and cause and cause.sign == "run" and cause.program:
+        own = [spot for spot in case.system.stacks if spot.program == cause.program]
+        fix.steps[1:1] = describe_hot_code(case.system.stacks, [cause.program]) if own else []
+    return fix
 
 
 @_rule(

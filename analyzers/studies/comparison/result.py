@@ -111,6 +111,10 @@ class Comparison:
         shown = [change for change in self.changes if change.unit != self.work.unit]
         if self.work.unit not in TRAFFIC_UNITS:
             shown = [one for one in shown if not one.of_traffic and one.unit != "op/s"]
-            if self.throughput.unit == "bit/s" and self.work.unit != JOB and not self.points:
+            if (
+                self.throughput.unit == "bit/s"
+                and self.work.unit not in (JOB, "B/s")
+                and not self.points
+            ):
                 shown.insert(0, self.throughput)
         return [change for change in shown if None not in (change.before, change.after)]

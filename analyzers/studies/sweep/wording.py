@@ -116,7 +116,9 @@ def _decline(curve: Curve, peak: PointResult, fall: NegativeScaling, unit: str) 
         f"{heading}: throughput falls {percent(1 - fall.ratio)} from {_at(curve, peak)}, "
         f"to {quantity(fall.worst.work, unit)} at {_at(curve, fall.worst)}."
     ]
-    work = {"bit/s": "byte", "packets/s": "packet", "op/s": "operation"}.get(unit, unit[:-2])
+    work = {"bit/s": "byte", "B/s": "byte", "packets/s": "packet", "op/s": "operation"}.get(
+        unit, unit[:-2]
+    )
     for span, costs in groupby(fall.costs, key=lambda cost: _at(curve, cost.after)):
         grown = ", ".join(f"{cost.what} {signed_change(cost.ratio)}" for cost in costs)
         notes.append(f"Cost per {work} from {_at(curve, peak)} to {span}: {grown}.")

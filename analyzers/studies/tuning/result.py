@@ -107,6 +107,11 @@ class Tuning:
         return self.runs[0]
 
     @property
+    def first_runs(self) -> list[Diagnosis]:
+        """Those of the host as it was found, whose mean the gains start from."""
+        return self.steps[0].before if self.steps else [self.baseline]
+
+    @property
     def final(self) -> Diagnosis:
         """Where it ended, and what limits it now."""
         return self.last or (self.kept[-1].after[-1] if self.kept else self.baseline)

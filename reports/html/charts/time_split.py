@@ -40,13 +40,10 @@ _BY_VERDICT = {
 
 
 def time_split_figure(diagnosis: Diagnosis) -> Figure | None:
-    """None for a run whose work failed, since the time is then that of the failures."""
+    """None for the time of failures, or of stalls, which a mean gives to whoever waits."""
     parts, work = diagnosis.time_per_operation, diagnosis.work
     whole = sum(part.seconds for part in parts)
-    if not whole or diagnosis.verdict.kind == "errors":
-        return None
-    # The wait for a lost packet would be charged to the program whose answer it was.
-    if diagnosis.tail_cause and diagnosis.tail_cause.cause == "loss":
+    if not whole or diagnosis.verdict.kind == "errors" or diagnosis.tail_cause:
         return None
     noun = operation(work.unit)
     rows = [

@@ -87,8 +87,9 @@ def _columns(diagnosis: Diagnosis) -> list[list[Program]]:
 
 
 def _waits(program: Program) -> bool:
-    """A shell that only waits for the load's tool is no step of the path."""
-    return bool(program.waits) and program.role != "generator"
+    """A shell that only waits for its children is no step of the path."""
+    own = (threads for cause, threads in program.waits.items() if cause not in ("child", "idle"))
+    return sum(own) >= _WORKING and program.role != "generator"
 
 
 class _Drawing:
