@@ -28,7 +28,9 @@ needs_lab = pytest.mark.skipif(
 
 def narrows(*words, **options):
     options = {"capture_output": True, "text": True, "timeout": 300, **options}
-    return subprocess.run([*NARROWS, *map(str, words)], check=False, **options)
+    done = subprocess.run([*NARROWS, *map(str, words)], check=False, **options)
+    assert "Exception in thread" not in str(done.stderr), done.stderr  # it sets no exit status
+    return done
 
 
 def in_process(*words):
