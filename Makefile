@@ -10,6 +10,8 @@ QUICK := tests/advice tests/diagnosis tests/profile --ignore tests/diagnosis/tes
 
 # The tests start narrows hundreds of times, and would compile it at each.
 unexport PYTHONDONTWRITEBYTECODE
+# NumPy's spare threads spin at each of those starts.
+test quick: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: demo test quick lint samples benchmarks hardware-check install FORCE
 

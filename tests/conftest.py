@@ -31,8 +31,11 @@ for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "quiet: a live test that needs an otherwise idle machine")
+    config.addinivalue_line("markers", "light: a live test whose load must not wait for a CPU")
     if hasattr(config, "workerinput"):
-        config.pluginmanager.register(Turns())
+        config.pluginmanager.register(Turns(niceness=19))
+    elif not config.getoption("numprocesses", None):
+        config.pluginmanager.register(Turns(niceness=0))
 
 
 def pytest_collection_finish():

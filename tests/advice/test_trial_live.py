@@ -1,4 +1,4 @@
-"""The real command, against the lab's shaper, whose rate does not depend on a quiet machine."""
+"""The real command, against a shaper so slow that a busy machine fills it too."""
 
 import os
 import re
@@ -10,7 +10,8 @@ import pytest
 from support.parallel import at_once
 from support.places import NARROWS, ROOT, needs_lab
 
-pytestmark = [pytest.mark.live, pytest.mark.quiet, needs_lab]
+pytestmark = [pytest.mark.live, pytest.mark.light, needs_lab]
+SLOW_DOWN = "tc qdisc change dev lab0 root tbf rate 50mbit burst 256k latency 20ms"
 SHOW = "tc -raw qdisc show dev lab0"
 # A change of the shaper overwrites the limit of a FIFO beneath it.
 ADD_CHILD = f"tc qdisc add dev lab0 parent $({SHOW} | cut -d' ' -f3)1 handle 77: pfifo limit 900"
@@ -19,7 +20,7 @@ TRY = f"{shlex.join(NARROWS)} try qdisc-rate"
 
 def in_lab(folder, script):
     """The script gets the load as its arguments. The shaper must end as it began."""
-    whole = f"{ADD_CHILD}; {SHOW} > before; {script}; echo $? > status; {SHOW} > after"
+    whole = f"{SLOW_DOWN}; {ADD_CHILD}; {SHOW} > before; {script}; echo $? > status; {SHOW} > after"
     environment = {**os.environ, "LAB_SECONDS": "3", "TMPDIR": str(folder)}
     environment["NARROWS_JOURNAL_DIR"] = str(folder / "narrows")
     environment["SSH_CONNECTION"] = "10.77.0.2 40000 10.77.0.1 22"

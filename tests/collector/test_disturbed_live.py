@@ -11,8 +11,9 @@ from narrows.parsers.capture import read_capture
 from support.parallel import at_once
 from support.places import NARROWS, ROOT, needs_lab
 
-pytestmark = [pytest.mark.live, needs_lab]
-SHAPED_BITS = 500e6
+pytestmark = [pytest.mark.live, pytest.mark.light, needs_lab]
+SHAPED_BITS = 100e6  # so slow that a busy machine fills it too
+SHAPE = f"tc qdisc change dev lab0 root tbf rate {SHAPED_BITS:.0f}bit burst 256k latency 20ms"
 # A test may not set the machine's clock, so this one process sees it step.
 STEPPING_CLOCK = """
 import os, time
@@ -26,7 +27,7 @@ DISTURBANCES = {
     "reset": (f"kill -STOP $PPID; ip link del side; {SIDE_LINK}; kill -CONT $PPID", "reset"),
     "removed": ("ip link del side", "removed"),
     "clock stepped": ("touch step", "stepped by -3600"),
-    "load paused": ("kill -STOP $load; sleep 1; kill -CONT $load", "3 phases"),
+    "load paused": ("kill -STOP $load; sleep 1.5; kill -CONT $load", "3 phases"),
     "all paused": ("kill -STOP $load $PPID; sleep 1.5; kill -CONT $load $PPID", "paused"),
 }
 
@@ -34,12 +35,7 @@ DISTURBANCES = {
 @pytest.fixture(scope="module")
 def captures(tmp_path_factory):
     folders = {name: tmp_path_factory.mktemp("disturbed") for name in DISTURBANCES}
-    # A pause is judged too, and must find the machine idle.
-    paused = [name for name in DISTURBANCES if "paused" in name]
-    found = {}
-    for names in (paused, DISTURBANCES.keys() - paused):
-        found |= at_once(lambda name: recorded(folders[name], DISTURBANCES[name][0]), names)
-    return found
+    return at_once(lambda name: recorded(folders[name], DISTURBANCES[name][0]), DISTURBANCES)
 
 
 def recorded(folder, disturb):
@@ -47,7 +43,7 @@ def recorded(folder, disturb):
     before = [
         "sh",
         "-c",
-        f'{SIDE_LINK}; {SIDE_TRAFFIC}; exec "$@"',
+        f'{SHAPE}; {SIDE_LINK}; {SIDE_TRAFFIC}; exec "$@"',
         "sh",
         "env",
         f"PYTHONPATH={folder}",
@@ -55,12 +51,11 @@ def recorded(folder, disturb):
     record = [*NARROWS, "record", "-i", "0.25", "-o", "run", "--"]
     load = ["sh", "-c", f'load=$$; (sleep 2; {disturb}) & exec "$@"', "sh"]
     command = [ROOT / "lab/scenario.sh", "qdisc-cap", "broken", "--", *before, *record, *load]
-    environment = {**os.environ, "LAB_SECONDS": "5"}
+    environment = {**os.environ, "LAB_SECONDS": "6"}
     subprocess.run(command, cwd=folder, env=environment, timeout=120, check=True)
     return folder / "run"
 
 
-@pytest.mark.quiet
 @pytest.mark.parametrize("name", DISTURBANCES)
 def test_no_spike_and_the_same_verdict(captures, name):
     capture, (_, warning) = captures[name].result(), DISTURBANCES[name]

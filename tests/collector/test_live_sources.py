@@ -29,6 +29,7 @@ def total(run, metric, instance):
     return (table.values[instance].fillna(0) * table.seconds).sum()
 
 
+@pytest.mark.light
 def test_connections_and_udp_drops(tmp_path):
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -107,6 +108,7 @@ threading.Thread(target=spin).start()
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ethtool"), reason="needs root, ethtool")
+@pytest.mark.light
 def test_interfaces_that_change_during_a_run_and_shapers(tmp_path):
     script = """
         mount -t sysfs sysfs /sys
@@ -135,6 +137,7 @@ def test_interfaces_that_change_during_a_run_and_shapers(tmp_path):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.light
 def test_drops_after_a_quiet_spell_are_seen_at_once_though_no_packet_leaves(tmp_path):
     script = 'ip link set lo up; tc qdisc add dev lo root handle 1: pfifo limit 0; exec "$@"'
     load = """import socket, time
@@ -148,6 +151,7 @@ time.sleep(0.5)"""
 
 
 @pytest.mark.parametrize("what", ["Softirqs", "Qdiscs"])
+@pytest.mark.light
 def test_a_source_that_hangs_delays_no_other(what):
     host, journal, release = Host(), Journal(None), threading.Event()
     sampler = Sampler(host, journal, Options(interval=2))

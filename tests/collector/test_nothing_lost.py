@@ -106,6 +106,7 @@ def test_the_file_and_its_name_are_synced_while_the_load_runs(capture, tmp_path)
 
 
 @needs_mounts
+@pytest.mark.light
 @pytest.mark.parametrize("path", ["/proc/softirqs", "/proc/cpuinfo"])
 def test_a_file_that_hangs_costs_only_its_own_figures(capture, tmp_path, path):
     """A pipe that nobody writes to stands over it, in a mount namespace of the test's own."""

@@ -120,6 +120,7 @@ def test_a_terminal_shows_progress_and_may_close(capture):
     assert is_whole(capture)
 
 
+@pytest.mark.light
 def test_a_kill_at_any_moment_costs_under_five_seconds(tmp_path):
     recorders = [start(tmp_path / f"{n}", stderr=subprocess.PIPE) for n in range(3)]
     chance, killed_at = random.Random(8), []
@@ -205,6 +206,7 @@ def test_recording_imports_no_pandas_and_keeps_names_out_of_rows(capture):
 
 def test_doctor_lists_what_a_recording_lacks(capture):
     said = " ".join(narrows("doctor").stdout.split())
-    outcome = record(Options(capture, duration=0.1))
+    # With nothing named, it would follow the host's busy servers, and tell what it lacks of them.
+    outcome = record(Options(capture, duration=0.1, under_test=[str(os.getpid())]))
     assert "Time per CPU" in said
     assert all(f"{lack.what}: {lack.why} Cure: {lack.how}" in said for lack in outcome.not_measured)

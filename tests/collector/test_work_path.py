@@ -61,6 +61,7 @@ def stage(*words, prefix=(), **options):
 
 
 @pytest.mark.parametrize("prefix", [(), pytest.param(("unshare", "--net"), marks=needs_lab)])
+@pytest.mark.light
 def test_through_a_proxy_and_a_unix_socket(tmp_path, prefix):
     with (
         stage("backend", "socket", "", prefix=prefix, cwd=tmp_path),
@@ -78,6 +79,7 @@ def test_through_a_proxy_and_a_unix_socket(tmp_path, prefix):
     assert result.work.in_flight == 1
 
 
+@pytest.mark.light
 def test_processes_that_queue_for_a_file(tmp_path):
     narrows("record", "-i", "0.25", "-o", "run", "--", sys.executable, "-c", QUEUE, cwd=tmp_path)
     result = api.diagnose(tmp_path / "run")

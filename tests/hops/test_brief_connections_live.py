@@ -8,7 +8,7 @@ import pytest
 import narrows
 from support.places import narrows as command
 
-pytestmark = [pytest.mark.live, pytest.mark.quiet]
+pytestmark = [pytest.mark.live, pytest.mark.light]
 SERVER = """
 import socket, time
 listener = socket.create_server(("127.0.0.1", 0))

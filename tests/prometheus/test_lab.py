@@ -29,13 +29,16 @@ def recorded(tmp_path_factory):
 def test_the_url_and_the_dump_give_the_kind_that_the_capture_gives(recorded, case, fault):
     folder = recorded[case].result()
     start, end = (folder / "times").read_text().split()
-    captured = narrows.diagnose(folder / "run.narrows").verdict.kind
-    if captured != fault:
+    whole = narrows.diagnose(folder / "run.narrows")
+    if (captured := whole.verdict.kind) != fault:
         pytest.skip(f"this machine is disturbed: the run was limited by {captured}")
+    # The exporter shows no processes, so it cannot tell a bystander's full CPU from the work's.
+    bystanders = sum(one.cpu for one in whole.programs if one.role == "other")
+    misled = ("thread", "cpu") if bystanders > 0.5 else ()
     with prometheus.server(folder) as url:
         fetched = narrows.load(url, start=start, end=end)
     for run in (fetched, narrows.load(prometheus.dump(folder), start=start, end=end)):
         diagnosis = narrows.diagnose(run)
-        assert diagnosis.verdict.kind in (captured, "unknown")
-        assert diagnosis.verdict.kind == captured or diagnosis.ask_for
+        assert diagnosis.verdict.kind in (captured, "unknown", *misled)
+        assert diagnosis.verdict.kind != "unknown" or diagnosis.ask_for
         assert not run.inventory.software  # the exporter's own Go runtime is no part of the work

@@ -31,7 +31,9 @@ def bundle(tmp_path_factory):
 
 
 def record(command, capture):
-    words = ["record", "-i", "0.1", "-o", capture, "--", "sh", "-c", "sleep 0.3; exit 3"]
+    # With nothing named, a load that only waits has the host's busy servers followed.
+    words = ["record", "-i", "0.1", "--under-test", str(os.getpid()), "-o", capture]
+    words += ["--", "sh", "-c", "sleep 0.3; exit 3"]
     done = subprocess.run([*command, *words], capture_output=True, text=True, cwd=capture.parent)
     assert done.returncode == 3, done.stderr
     return load_inputs([capture]), counters_written(capture)

@@ -10,7 +10,7 @@ from narrows.parsers.load import load_inputs
 from support.places import NARROWS, in_process
 from support.ssh_lab import CONTROLLER, SshLab, needs_ssh_lab, run, wait_for
 
-pytestmark = [pytest.mark.live, pytest.mark.quiet, needs_ssh_lab]
+pytestmark = [pytest.mark.live, pytest.mark.light, needs_ssh_lab]
 
 
 @pytest.fixture

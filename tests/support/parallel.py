@@ -1,7 +1,7 @@
 """Run tests side by side, without letting them disturb the live ones.
 
 A test marked `quiet` has the machine to itself. Other live tests run beside anything, but ahead of
-the tests that only compute.
+the tests that only compute. `quiet` and `light` ones also run ahead of all other work on the host.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-_LOWEST_PRIORITY = 19
+_NICENESS = {"quiet": -15, "light": -15, "live": 0}
 
 
 def at_once(run, cases):
@@ -21,9 +21,10 @@ def at_once(run, cases):
 
 
 class Turns:
-    """The plugin that each worker loads."""
+    """The plugin that each process which runs tests loads."""
 
-    def __init__(self):
+    def __init__(self, niceness):
+        self._niceness = niceness  # of the tests that only compute
         # Any two files that all workers see will do. The gate keeps newcomers behind one who waits.
         self._gate, self._machine = (
             os.open(path, os.O_RDONLY) for path in (os.path.dirname(__file__), __file__)
@@ -31,6 +32,7 @@ class Turns:
         self._alone = self._may_renice = False
         with contextlib.suppress(PermissionError):  # only root can take a priority back
             os.setpriority(os.PRIO_PROCESS, 0, -1)
+            os.setpriority(os.PRIO_PROCESS, 0, 0)
             self._may_renice = True
 
     @pytest.hookimpl(wrapper=True)
@@ -41,7 +43,8 @@ class Turns:
             fcntl.flock(self._machine, fcntl.LOCK_EX if self._alone else fcntl.LOCK_SH)
             fcntl.flock(self._gate, fcntl.LOCK_UN)
         if self._may_renice:
-            os.setpriority(os.PRIO_PROCESS, 0, 0 if _has(item, "live") else _LOWEST_PRIORITY)
+            marked = (niceness for mark, niceness in _NICENESS.items() if _has(item, mark))
+            os.setpriority(os.PRIO_PROCESS, 0, next(marked, self._niceness))
         try:
             return (yield)
         finally:

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from support.places import NARROWS, ROOT, narrows, needs_lab
+from support.places import NARROWS, ROOT, in_process, needs_lab
 
-pytestmark = [pytest.mark.live, needs_lab]
+pytestmark = [pytest.mark.live, pytest.mark.light, needs_lab]
 SHOW = "tc -raw qdisc show dev lab0"
 TUNE = f"{shlex.join(NARROWS)} tune --yes --include qdisc-rate"
 
@@ -33,7 +33,6 @@ def tuned(tmp_path_factory):
     return folder, said
 
 
-@pytest.mark.quiet
 def test_a_shaper_is_lifted_and_its_script_undoes_and_applies_it(tuned):
     folder, said = tuned
     before, kept, undone, after = (
@@ -45,8 +44,7 @@ def test_a_shaper_is_lifted_and_its_script_undoes_and_applies_it(tuned):
     assert 'ExecStart=/bin/sh -c "tc qdisc change dev lab0' in unit
 
 
-@pytest.mark.quiet
 def test_the_folder_is_read_again(tuned):
-    result = json.loads(narrows("analyze", "--json", tuned[0] / "out").stdout)
+    result = json.loads(in_process("analyze", "--json", tuned[0] / "out").stdout)
     assert (result["applied"], len(result["runs"])) == (True, 4)
     assert result["total"]["low"] > 2
