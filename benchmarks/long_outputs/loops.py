@@ -162,6 +162,16 @@ LOOPS = {
     "InfiniBand": _dated(
         each(each("/sys/class/infiniband/#/ports/1/@\n", _PORT_FILES).replace("#", "mlx5_@"), 2)
     ),
+    "ss -tan": _dated(
+        "State Recv-Q Send-Q Local Address:Port Peer Address:Port\n"
+        + each("@ {r9} {r900} 10.0.0.1:80 10.0.0.2:3{r9999:04d}\n", 50 * ["ESTAB", "TIME-WAIT"])
+    ),
+    "ps": _dated(
+        "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND\n"
+        + each(
+            "app 9@ {r90:.1f} 0.1 912344 5{r9999:04d} ? Ssl 10:00 {c2}:{r60:02d} java -Xmx4g\n", 50
+        )
+    ),
     "uptime": _dated(" {clock:s} up 3 days,  2 users,  load average: {r9:.2f}, {r9:.2f}, 1.00\n"),
 }
 

@@ -212,6 +212,14 @@ class Grid:
         else:
             self.set_samples(starts.cumsum() - 1, ends * np.nan, interval, first & from_boot)
 
+    def by_date(self, also: Mask | bool = False) -> None:
+        """For a listing in a loop: a sample begins at each line that holds only a time."""
+        times = latest(*stamps.stamp_lines(self.cells), self.lines)
+        starts = changes(times) | also
+        self.set_samples(starts.cumsum() - 1, stamps.past_midnight(times[starts]))
+        if len(self):
+            self.reading.clock = clock_of(self.ends)
+
     def sums(self, values: Figures) -> Figures:
         """For each row, the sum over the rows of its sample."""
         return np.asarray(np.bincount(self.sample_of, values)[self.sample_of], float)

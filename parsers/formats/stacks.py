@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _ADDRESS = re.compile(r"0x[0-9a-f]+|0{16}|\[unknown\]|")
 # An offset, a symbol's version, and the prefix of glibc's internal aliases.
 _DECORATION = re.compile(r"\+0x[0-9a-f]+$|@@?[A-Z]+_[\w.]+|^__GI_+")
 _MINOR_VERSIONS = re.compile(r"(?<=\.so)(\.\d+)[.\d]+$")
+_NOWHERE = Frame(UNNAMED, "")
 
 
 class Stack(NamedTuple):
@@ -42,13 +43,13 @@ def frame_of(symbol: str, place: str) -> Frame:
 
 def tidied(frames: Iterable[Frame]) -> tuple[Frame, ...]:
     """Code without frame pointers seems to be called from nowhere, and unnamed code from itself."""
-    nowhere = Frame(UNNAMED, "")
-    kept = [
-        one
-        for frame, same in groupby(frames)
-        for one in ([frame] if frame.symbol == UNNAMED else same)
-    ] or [nowhere]
-    return (kept[0], *(frame for frame in kept[1:] if frame != nowhere))
+    kept: list[Frame] = []
+    last = None
+    for frame in frames:
+        if frame.symbol != UNNAMED or not kept or frame not in (last, _NOWHERE):
+            kept.append(frame)
+        last = frame
+    return tuple(kept) or (_NOWHERE,)
 
 
 def thinned(weights: Figures) -> Figures:
@@ -67,15 +68,15 @@ def thinned(weights: Figures) -> Figures:
 def hotspots_of(weights: Mapping[Stack, float], whole: float) -> dict[Stack, Hotspot]:
     """The heaviest first."""
     spots = {}
-    for stack in sorted(weights, key=lambda stack: -weights[stack]):
-        own, *callers = stack.frames
+    for stack, weight in sorted(weights.items(), key=itemgetter(1), reverse=True):
+        symbols, modules = zip(*stack.frames, strict=True)
         spots[stack] = Hotspot(
-            own.symbol,
-            weights[stack] / whole,
-            own.module == KERNEL,
-            tuple(frame.symbol for frame in callers),
-            own.module,
-            tuple(frame.module for frame in callers),
+            symbols[0],
+            weight / whole,
+            modules[0] == KERNEL,
+            symbols[1:],
+            modules[0],
+            modules[1:],
             stack.program,
             stack.pid,
         )

@@ -147,6 +147,6 @@ def _card(address: str | None) -> str:
 def _bytes_moved(run: Run) -> Counter[str]:
     moved: Counter[str] = Counter()
     for metric in ("nic.rx_bytes", "nic.tx_bytes", "ring.rx_bytes"):
-        for key, mean in run.frame(metric).mean().dropna().items():
+        for key, mean in run.tables[metric].mean().items() if metric in run.tables else ():
             moved[str(key).partition("/")[0]] += int(mean)
     return moved

@@ -84,13 +84,13 @@ def _outputs(sources: Sequence[Source], hosts: Mapping[Source, str | None]) -> I
 
 def _by_time(piece: Piece) -> list[Piece]:
     """Different tools that ran far apart in time are of different runs too."""
+    dated = [one for one in piece.outputs if one.span]
+    if len(dated) < 2 or len({one.span for one in dated}) == 1:
+        return [piece]
     found = []
     for host in {one.host for one in piece.outputs}:
         own = [one.source for one in piece.outputs if one.host == host]
         found += snapshot_series(own, None, lambda _: None)
-    dated = [one for one in piece.outputs if one.span]
-    if len(dated) < 2:
-        return [piece]
     found += [series for one in dated for series in sample_series(one.source, None)]
     apart = of_other_times(found)
     if not apart:

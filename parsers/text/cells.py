@@ -74,10 +74,10 @@ def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places, Places]:
 
 def _is_plain(spellings: Any) -> Mask:
     """Digits, with at most one point."""
-    plain = np.array(pc.ascii_is_decimal(spellings))
-    rest = spellings.filter(~plain)
-    plain[~plain] = pc.and_not(pc.equal(pc.ascii_trim(rest, digits), "."), pc.equal(rest, "."))
-    return plain
+    rest = pc.ascii_trim(spellings, digits)
+    left = np.asarray(pc.binary_length(rest))
+    point = np.asarray(pc.starts_with(rest, ".")) & (left == 1)
+    return np.asarray(((left == 0) | point) & (left < np.asarray(pc.binary_length(spellings))))
 
 
 class _Spellings:
@@ -145,6 +145,7 @@ def _values_of(spellings: Any) -> Values:
     values[plain] = spellings.filter(plain).cast(pa.float64()).to_numpy()
     values[values > 1e20] = np.nan  # no counter is longer than 2**64
     others = np.flatnonzero(~plain)
+    others = others[matching(spellings.take(others), f"{_SIMPLE}|{_GROUPED}")]
     others = others[matching(spellings.take(others), _LIKE_A_FIGURE)]
     if not len(others):
         return values, powers
@@ -160,7 +161,6 @@ def _values_of(spellings: Any) -> Values:
     values[others[thousands]] = bare.cast(pa.float64()).to_numpy()
     others = others[~thousands]
     others = others[np.asarray(pc.utf8_length(spellings.take(others))) <= _LONGEST_GROUPED]
-    others = others[matching(spellings.take(others), _GROUPED)]
     words = spellings.take(others).to_pylist()
     values[others] = np.array([decimal(word.rstrip("%")) for word in words], float)
     return values, powers

@@ -37,11 +37,11 @@ class _Familiar:
     def __call__(self, piece: bytes) -> bool:
         """Whether it needs no cleaning, and has no new kind of line."""
         skeleton = piece.translate(None, _FIGURES)
-        if len(skeleton.translate(None, _CONTROLS)) < len(skeleton) or not _is_utf8(piece):
-            return False
         kinds = skeleton.split(b"\n")
         if self._seen.issuperset(kinds):
-            return True
+            return _is_utf8(piece)
+        if len(skeleton.translate(None, _CONTROLS)) < len(skeleton) or not _is_utf8(piece):
+            return False
         if len(self._rows) > _LONGEST_REMEMBERED or len(piece) < sum(map(len, kinds[:8])) * 4:
             self._seen -= self._rows
             self._rows.clear()

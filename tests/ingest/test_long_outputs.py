@@ -76,6 +76,12 @@ def test_vmstat_in_a_loop_starts_each_round_with_the_means_since_boot(rounds, tm
     assert run.frame("cpu.user").to_numpy() == pytest.approx(0.9)
 
 
+@pytest.mark.parametrize("rounds", [5, None])
+def test_the_sockets_of_a_loop_are_counted_round_by_round(rounds, tmp_path):
+    run, _ = looped(tmp_path / "loop.txt", rounds, "ss -tan")
+    assert set(run.frame("sockets.count")["time-wait"]) == {50}
+
+
 @pytest.mark.parametrize("rounds", [3, 100])
 def test_a_dated_loop_of_cpu_stat_gives_a_rate_for_each_round(rounds, tmp_path):
     (path := tmp_path / "loop.txt").write_text(

@@ -45,11 +45,12 @@ def _recognises(document: Document) -> bool:
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    amounts = np.concatenate([_counts(lines) for lines in _stack_lines(document)])
+    stretches = list(_stack_lines(document))
+    amounts = np.concatenate(list(map(_counts, stretches)))
     if unread := np.isnan(amounts).sum():
         reading.warnings.append(f"{document.name}: {unread} lines could not be read as stacks.")
     amounts, rows = thinned(np.nan_to_num(amounts)), list[tuple[list[str], float]]()
-    for lines in _stack_lines(document):
+    for lines in stretches:
         own, amounts = np.split(amounts, [len(lines)])
         stacks = (line.rpartition(" ")[0].split(";") for line in lines.filter(own > 0).to_pylist())
         rows += zip(stacks, own[own > 0].tolist(), strict=True)
@@ -57,10 +58,10 @@ def _parse(document: Document) -> Reading:
     if sum(weight for names, weight in rows if _SWITCHES.match(names[-1])) > _MOST * total:
         reading.warnings.append(not_time(document.name, "threads that are off the CPUs"))
         return reading
-    named = sum(weight for names, weight in rows if _thread_of(names)) >= _MOST * total
+    named = sum(weight for names, weight in rows if _thread_of(names[0])) >= _MOST * total
     weights: defaultdict[Stack, float] = defaultdict(float)
     for names, weight in rows:
-        thread = _thread_of(names) if named else None
+        thread = _thread_of(names[0]) if named else None
         program, pid = thread.groups() if thread else ("", None)
         frames = tidied(reversed(_frames(names[bool(thread) :])))
         weights[Stack(frames, program, int(pid) if pid and pid != "?" else None)] += weight
@@ -81,15 +82,17 @@ def _counts(lines: Any) -> Figures:
     return np.asarray(counts.cast(pa.string()).cast(pa.float64()), float)
 
 
-def _thread_of(names: list[str]) -> re.Match[str] | None:
-    return None if _FIRST_FUNCTION.match(names[0]) else _THREAD.fullmatch(names[0])
+@lru_cache(maxsize=2**10)
+def _thread_of(first: str) -> re.Match[str] | None:
+    return None if _FIRST_FUNCTION.match(first) else _THREAD.fullmatch(first)
 
 
 def _frames(names: list[str]) -> list[Frame]:
     frames, in_kernel = [], False
     for name in names:
         frame, in_kernel = _frame(name, in_kernel)
-        frames += [frame] * (name != "-")
+        if name != "-":
+            frames.append(frame)
     return frames
 
 

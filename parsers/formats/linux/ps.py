@@ -2,14 +2,16 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.inventory import Thread
 from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.grid import Grid, labelled_grid
 from narrows.parsers.formats.linux.common import linux_format
 from narrows.parsers.formats.linux.threads import is_kernel_thread
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
-from narrows.parsers.text.numbers import decimal
-from narrows.parsers.text.stamps import dated
+from narrows.parsers.text.cells import flagged, latest
 
 _HEADING = (
     r"(?=[A-Z% \t]+$)(?=.*\b(?:PID|TID|LWP)\b)(?=.*%CPU)"
@@ -17,38 +19,42 @@ _HEADING = (
 )
 _USUAL_HEADING = "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND"
 _USUAL_START = r"\S+ +\d+(?: +\d+(?:[.,]\d)?){2} +\d+ +\d+ +\S+ +[DIRSTZ]\S* +\S+ +\d+:\d\d"
-_LONGEST_DATE = 45
 
 
 def _parse(document: Document) -> Reading:
-    reading = Reading()
-    listings: dict[tuple[float | None, str], dict[str, float]] = {}  # by date and metric
-    at = None
-    columns = _USUAL_HEADING.split()
-    pattern: str | None = _USUAL_START
-    for line in map(str.strip, document.whole().text.split("\n")):
-        if re.match(_HEADING, line):
-            columns, pattern = line.split(), None
-            continue
-        cells = line.split(None, len(columns) - 1)
-        if len(line) < _LONGEST_DATE and (date := dated(line)):
-            at, reading.clock = date, "wall"
-        if len(cells) < len(columns) or (pattern and not re.match(pattern, line)):
-            continue
-        row = dict(zip(columns, cells, strict=True))
-        thread = row.get("TID") or row.get("LWP") or row.get("SPID")
-        key, name = thread or row.get("PID", ""), _name(cells[-1])
-        if not key.isdecimal() or (share := decimal(row["%CPU"])) is None or name in ("ps", "grep"):
-            continue
-        kernel = is_kernel_thread(name) or cells[-1].lstrip("\\_| ").startswith("[")
-        reading.inventory.threads[key] = Thread(name, kernel=kernel)
-        metric = "thread.cpu" if thread or kernel else "process.cpu"
-        listings.setdefault((at, metric), {})[key] = share / 100
-    for (at, metric), shares in listings.items():
-        reading.sample(metric, shares, at)
-    if listings:
+    reading, cells = Reading(), document.cells()
+    tables, table_of = cells.sorted_by(_columns)
+    under = latest(
+        flagged(table_of >= 0), table_of[table_of >= 0], np.arange(len(cells)), len(tables)
+    )
+    usual = cells.each(lambda words: bool(re.match(_USUAL_START, " ".join(words)))) > 0
+    for number, columns in enumerate([*tables, _USUAL_HEADING.split()]):
+        own = (under == number) & (cells.counts >= len(columns)) & (usual | (number < len(tables)))
+        _add(labelled_grid(document, reading, cells, columns, flagged(own)))
+    if reading.samples:
         reading.warnings.append("ps gives each process's mean CPU use since it started, not now.")
     return reading
+
+
+def _columns(words: list[str]) -> tuple[str, ...] | None:
+    return tuple(words) if re.match(_HEADING, " ".join(words)) else None
+
+
+def _add(grid: Grid) -> None:
+    column = next((name for name in ("TID", "LWP", "SPID") if name in grid.columns), "PID")
+    grid = grid.where(grid.instances(column).where(str.isdecimal) & (grid.figures("%CPU") >= 0))
+    grid.by_date()
+    tasks, threads = grid.instances(column), grid.reading.inventory.threads
+    for key, command in zip(
+        tasks.names, grid.rest(grid.columns[-1], tasks.last_rows()), strict=True
+    ):
+        if (name := _name(command)) not in ("ps", "grep"):
+            kernel = is_kernel_thread(name) or command.lstrip("\\_| ").startswith("[")
+            threads[key] = Thread(name, kernel=kernel)
+    is_thread = tasks.where(lambda key: key in threads and (column != "PID" or threads[key].kernel))
+    is_process = tasks.where(threads.__contains__) & ~is_thread
+    for metric, own in (("thread.cpu", is_thread), ("process.cpu", is_process)):
+        grid.add(metric, tasks, np.where(own, grid.figures("%CPU") / 100, np.nan))
 
 
 def _name(command: str) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from narrows.parsers.formats.document import Document
@@ -11,7 +12,7 @@ from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.request_log import Requests, counts, summarise
 from narrows.parsers.text.cells import Figures, Mask
 
-_REQUEST = r"\t(?P<start>1\d{12})\t(?P<end>1\d{12})\t(?P<status>OK|KO)"
+_REQUEST = r"\t1\d{12}\t1\d{12}\t(?:OK|KO)"
 _HEAD = 2**16
 
 
@@ -28,10 +29,15 @@ def _results(document: Document) -> common.Results:
 
 
 def _requests(lines: Any) -> tuple[Figures, Figures, Mask]:
-    rows = pc.extract_regex(lines.filter(pc.starts_with(lines, "REQUEST\t")), _REQUEST)
-    starts, ends = (counts(pc.struct_field(rows, name)) / 1e3 for name in ("start", "end"))
-    failed = np.asarray(pc.equal(pc.struct_field(rows, "status"), "KO").fill_null(False))
-    return starts, ends, failed
+    """The columns before the two times differ by version, so they are found from the status."""
+    rows = pc.split_pattern(lines.filter(pc.starts_with(lines, "REQUEST\t")), "\t")
+    cells, of_row = rows.flatten(), np.asarray(pc.list_parent_indices(rows))
+    places = np.flatnonzero(pc.is_in(cells, pa.array(["OK", "KO"])))
+    times = np.array([counts(cells.take(np.maximum(places - back, 0))) for back in (2, 1)]) / 1e3
+    timed = ((times >= 1e9) & (times < 2e9)).all(axis=0)
+    places, found = places[timed], np.full((3, len(rows)), np.nan)
+    found[:, of_row[places]] = *times[:, timed], np.asarray(pc.equal(cells.take(places), "KO"))
+    return found[0], found[1], found[2] == 1
 
 
 FORMAT = common.load_format("Gatling log", "its simulation.log", recognises, _results, unfolds=True)

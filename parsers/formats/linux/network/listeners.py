@@ -11,9 +11,8 @@ from narrows.parsers.formats.linux.common import (
     whole_cells,
 )
 from narrows.parsers.formats.matching import matched_grid
-from narrows.parsers.formats.reading import Reading, clock_of
-from narrows.parsers.text.cells import changes, latest
-from narrows.parsers.text.stamps import past_midnight, stamp_lines
+from narrows.parsers.formats.reading import Reading
+from narrows.parsers.text.cells import changes
 
 _COMMAND = "ss -lnt"
 # Old versions, and a filter on the state, leave that column out. A UDP socket's Send-Q is bytes.
@@ -29,11 +28,8 @@ def _parse(document: Document) -> Reading:
     cells = whole_cells(document, reading := Reading())
     grid = matched_grid(document, reading, cells, _ROW)
     grid = grid.where(cells.match(grid.codes("peer"), f"^{_PEER}") & (grid.figures("backlog") > 0))
-    times = latest(*stamp_lines(cells), grid.lines)
     headings = cells.where(lambda words: "Recv-Q" in words).searchsorted(grid.lines)
-    starts = changes(headings) | changes(times)
-    grid.set_samples(starts.cumsum() - 1, past_midnight(times[starts]))
-    reading.clock = clock_of(grid.ends)
+    grid.by_date(also=changes(headings))
     # With SO_REUSEPORT several sockets share an address. The fullest comes last, and so counts.
     addresses = grid.instances("address")
     order = np.lexsort((grid.figures("backlog"), grid.figures("queue")))

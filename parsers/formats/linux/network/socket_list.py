@@ -1,11 +1,16 @@
 """Plain `ss` and `netstat` listings, and their states as counted by `uniq -c`."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_text
+from narrows.parsers.formats.grid import Instances, labelled_grid
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
+from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.text.cells import Figures, Places
 
 _STATE = r"(?P<state>ESTAB(?:LISHED)?|(?:TIME|CLOSE)[-_]WAIT|SYN[-_](?:SENT|RECV)|UNCONN)"
 _QUEUES = rf"(?P<unread>{COUNT}) +(?P<unsent>{COUNT}) +\S+:\S+ +\S+:\S+"
@@ -20,30 +25,50 @@ _ROWS = [
 ]
 # Any busy socket holds a few messages at a glance.
 _BACKED_UP = 50_000  # bytes
+_WAITING = ("unread", "unsent")
 
 
 def _recognises(document: Document) -> bool:
-    detailed = "rto:" in document.text or "skmem:" in document.text
-    return not detailed and any(_counts(document.text).values())
-
-
-def _counts(text: str) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for row in (found.groupdict() for pattern in _ROWS for found in pattern.finditer(text)):
-        state = (row["state"] or "unconn").lower().replace("_", "-")
-        if "-" in state:
-            counts[state] += int(row.get("count") or 1)
-        for queue in ("unread", "unsent"):
-            counts[f"with {queue} data"] += int(row.get(queue) or 0) >= _BACKED_UP
-    return +counts
+    if "rto:" in document.text or "skmem:" in document.text:
+        return False
+    rows = (found.groupdict() for pattern in _ROWS for found in pattern.finditer(document.text))
+    return any(
+        (re.search("[-_]", row["state"] or "") and int(row.get("count") or 1))
+        or any(int(row.get(queue) or 0) >= _BACKED_UP for queue in _WAITING)
+        for row in rows
+    )
 
 
 def _parse(document: Document) -> Reading:
-    reading = Reading()
-    reading.totals("sockets.count", _counts(whole_text(document, reading)))
+    cells = whole_cells(document, reading := Reading())
+    found = [one for row in _ROWS for one in _counted(matched_grid(document, reading, cells, row))]
+    names, lines, counts = zip(*found, strict=True)
+    kinds = Instances(list(names), np.arange(len(names)).repeat(list(map(len, lines))))
+    order = np.argsort(all_lines := np.concatenate(lines), kind="stable")
+    grid = labelled_grid(document, reading, cells, (), all_lines[order])
+    grid.by_date()
+    of, values = kinds.at(order).renamed(str), np.concatenate(counts)[order]
+    table = grid.samples("sockets.count", of, values, summed=True)
+    table.values = np.nan_to_num(table.values)
+    table.keep(table.values.any(axis=0))
+    reading.snapshots += [table] if table.instances else []
     return reading
 
 
+def _counted(grid: Matched) -> Iterator[tuple[str, Places, Figures]]:
+    """Each kind of socket that is worth counting, some lines, and how many each of them holds."""
+    for state, rows in grid.instances("state").groups():
+        if "-" in (name := state.lower().replace("_", "-")):
+            yield name, grid.lines[rows], np.nan_to_num(grid.at(rows).figures("count"), nan=1)
+    for queue in _WAITING:
+        yield f"with {queue} data", grid.lines, 1.0 * (grid.figures(queue) >= _BACKED_UP)
+
+
 FORMAT = linux_format(
-    "ss -tan", "ss -tan", _recognises, _parse, passed_over=r"(?:tcp|udp)|[A-Z][A-Z12-]+ |\d+ [A-Z]"
+    "ss -tan",
+    "ss -tan",
+    _recognises,
+    _parse,
+    unfolds=True,
+    passed_over=r"(?:tcp|udp)|[A-Z][A-Z12-]+ |\d+ [A-Z]",
 )

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from narrows.parsers.formats.linux.common import COUNT, paths_apart, whole_cells
 from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.totals import Totals
-from narrows.parsers.text.cells import Figures, Mask, Places, flagged
+from narrows.parsers.text.cells import Cells, Figures, Mask, Places, flagged
 from narrows.parsers.text.stamps import stamp_lines
 
 FILE_NAME = r"(?:cpu|cpuacct|memory)\.[a-z_.]+"
@@ -46,12 +47,22 @@ class Entry(NamedTuple):
     values: Figures
 
 
+# The formats of the CPU's files and of memory's read the same lines.
+_READ: WeakKeyDictionary[Cells, tuple[tuple[Places, Figures], list[Entry]]] = WeakKeyDictionary()
+
+
 def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
     """The entry that was printed last comes last."""
     cells = whole_cells(document, reading := Reading(), edit=paths_apart)
-    totals = Totals(document, reading, stamp_lines(cells))
-    rows, titles = (matched_grid(document, reading, cells, one) for one in (_LINE, _TITLE))
-    rows = rows.where(~np.isin(rows.lines, totals.stamped[0]))
+    if cells not in _READ:
+        _READ[cells] = (stamped := stamp_lines(cells)), _entries(document, cells, stamped[0])
+    stamped, entries = _READ[cells]
+    return Totals(document, reading, stamped), entries
+
+
+def _entries(document: Document, cells: Cells, dates: Places) -> list[Entry]:
+    rows, titles = (matched_grid(document, Reading(), cells, one) for one in (_LINE, _TITLE))
+    rows = rows.where(~np.isin(rows.lines, dates))
     names = rows.instances("name")
     after_high = np.append(False, names.named("high"))[:-1] & names.named("max")
     kinds = _paths(rows, titles, names.named("")).beside(names, "{} {}".format)
@@ -62,7 +73,7 @@ def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
             own = rows.at(places[after_high[places] == after])
             if (known := ~np.isnan(values := own.signed("value"))).any():
                 entries.append(Entry(path, name, after, own.lines[known], values[known]))
-    return totals, sorted(entries, key=lambda entry: entry.lines[-1])
+    return sorted(entries, key=lambda entry: entry.lines[-1])
 
 
 def _paths(rows: Matched, titles: Matched, lone: Mask) -> Instances:
