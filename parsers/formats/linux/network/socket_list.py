@@ -61,7 +61,7 @@ def _counted(grid: Matched) -> Iterator[tuple[str, Places, Figures]]:
         if "-" in (name := state.lower().replace("_", "-")):
             yield name, grid.lines[rows], np.nan_to_num(grid.at(rows).figures("count"), nan=1)
     for queue in _WAITING:
-        yield f"with {queue} data", grid.lines, 1.0 * (grid.figures(queue) >= _BACKED_UP)
+        yield f"with {queue} data", grid.lines, (grid.figures(queue) >= _BACKED_UP).astype(float)
 
 
 FORMAT = linux_format(
