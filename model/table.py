@@ -1,11 +1,13 @@
 """One metric's samples: a row for each interval and a column for each instance."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 Provenance = Literal["recorded", "reconstructed", "simulated"]
 
@@ -29,6 +31,14 @@ class Window(NamedTuple):
         return self.end - self.start
 
 
+def frame_of(
+    values: NDArray[np.floating], ends: "pd.Index[Any]", instances: "pd.Index[Any]"
+) -> pd.DataFrame:
+    """Without the constructor's checks, which take longer than filling a small table."""
+    block = (values.T, np.arange(len(instances)))
+    return cast(pd.DataFrame, create_dataframe_from_blocks([block], ends, instances))
+
+
 @dataclass
 class Table:
     values: pd.DataFrame  # index: each interval's end, in run seconds. NaN is a gap
@@ -41,7 +51,7 @@ class Table:
 
     @property
     def ends(self) -> NDArray[np.float64]:
-        return self.values.index.to_numpy(dtype=float)
+        return np.asarray(self.values.index.values, float)
 
     @property
     def is_one_glance(self) -> bool:
@@ -50,7 +60,7 @@ class Table:
 
     def weights(self, window: Window | None = None) -> NDArray[np.float64]:
         """The seconds of each row that lie inside the window."""
-        if self.basis != "timed" or np.isnan(self.seconds).any():
+        if self.basis != "timed" or math.isnan(self.seconds.sum()):
             return np.ones(len(self.values))
         if window is None or not self.aligned:
             return self.seconds

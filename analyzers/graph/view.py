@@ -32,6 +32,7 @@ class View:
         self.inventory = run.inventory
         self.window = window
         self._means: dict[str, pd.Series[float]] = {}
+        self._amounts: dict[str, dict[str, float]] = {}  # a series is slow to look one up in
         self._histograms: dict[str, dict[str, dict[float, float]]] = {}
 
     @cached_property
@@ -62,12 +63,13 @@ class View:
         return self.any_basis(metric) if self.basis(metric) == "timed" else _NOTHING
 
     def rate(self, metric: str, instance: str = ALL) -> float | None:
-        value = self.rates(metric).get(instance)
-        return None if value is None else float(value)
+        return self.amount(metric, instance) if self.basis(metric) == "timed" else None
 
     def amount(self, metric: str, instance: str = ALL) -> float | None:
-        value = self.amounts(metric).get(instance)
-        return None if value is None else float(value)
+        if metric not in self._amounts:
+            means = self.amounts(metric)
+            self._amounts[metric] = dict(zip(means.index.tolist(), means.tolist(), strict=True))
+        return self._amounts[metric].get(instance)
 
     def histogram(self, metric: str, owner: str) -> dict[float, float]:
         """The rates of the instances named OWNER/NUMBER, by that number."""

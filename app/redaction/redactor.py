@@ -6,7 +6,7 @@ A field that no rule here names keeps only figures and the words that narrows kn
 import copy
 import re
 from collections.abc import Callable
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
 from typing import Any, TypeVar, cast
@@ -29,6 +29,7 @@ Rule = Callable[[str], str]
 
 REMOVED = "(removed by redaction)"
 _WORDLESS = frozenset((int, float, bool, type(None)))
+_COLLECTIONS = (list, tuple, set, frozenset)
 # How text is treated, by where it stands. The first match wins, and the default is "term".
 _PLACES = {
     "removed": r"note|provenance_note|load\.output|load\.metric_remarks|(?:start\.)?metric",
@@ -63,6 +64,7 @@ class Redactor:
         self._learning = False
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._keys = cache(lambda keys, field: [self._key(key, field) for key in keys])
+        self._texts = cache(self._text)
         self._rules: dict[str, Rule] = {
             "removed": lambda text: text and REMOVED,
             "host": self.aliases.host,
@@ -90,6 +92,7 @@ class Redactor:
         finally:
             self._copies.clear()
             self._keys.cache_clear()
+            self._texts.cache_clear()
 
     def program(self, name: str) -> str:
         if start := KERNEL_THREAD.match(name):
@@ -98,14 +101,14 @@ class Redactor:
 
     def _apply(self, value: Any, place: str) -> Any:
         if isinstance(value, str):
-            return self._text(value, place)
+            return self._texts(value, place)
         if isinstance(value, dict):
             return self._mapping(value, place)
         if isinstance(value, Hotspot):
             return self._hotspot(value)
-        if is_dataclass(value) and not isinstance(value, type):
+        if hasattr(type(value), "__dataclass_fields__"):
             return self._record(value, place)
-        if isinstance(value, list | tuple | set | frozenset):
+        if isinstance(value, _COLLECTIONS):
             return self._collection(value, place)
         if isinstance(value, pd.DataFrame):
             kernels = place.endswith("tables.net_counter.values")

@@ -24,9 +24,10 @@ def read_profile(launch: Launch, run: Run) -> None:
         run.not_measured.append(NotMeasured("the kernel profile", "its symbols are hidden", how))
         # Idle time cannot be told from work without them, except by its task.
         rows = [row for row in rows if row[0].pid]
-    counts: Counter[Stack] = Counter()
-    for stack, _, count in rows:
-        counts[stack] += count
+    moments: defaultdict[Stack, list[tuple[int | None, int]]] = defaultdict(list)
+    for stack, second, count in rows:
+        moments[stack].append((second, count))
+    counts = Counter({stack: sum(count for _, count in own) for stack, own in moments.items()})
     if not (samples := counts.total()):
         return
     # A halted CPU counts no cycles, and some kernels skip the clock's samples while idle.
@@ -36,9 +37,10 @@ def read_profile(launch: Launch, run: Run) -> None:
     spots = hotspots_of(+counts, whole)
     # In a time namespace, perf's clock is not the recorder's.
     if all(second is not None and 0 <= second <= seconds for _, second, _ in rows):
-        for stack, second, count in rows:
-            parts, at = spots[stack].by_second, round(launch.at + (second or 0))
-            parts[at] = parts.get(at, 0.0) + count / whole
+        for stack, spot in spots.items():
+            for second, count in moments[stack]:
+                at = round(launch.at + (second or 0))
+                spot.by_second[at] = spot.by_second.get(at, 0.0) + count / whole
     taken = sum(int(line[2:]) for line in lines if line.startswith("#\t")) or samples
     run.profile = Profile("perf events", taken, list(spots.values()), complete=True)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from narrows.model.metrics import METRICS
 from narrows.model.run import Run
-from narrows.model.table import Table
+from narrows.model.table import Table, frame_of
 from narrows.parsers import rates
 from narrows.parsers.capture.blocks import Block, Times, Values, merge_rows
 from narrows.parsers.files import limits
@@ -117,7 +117,7 @@ class Store:
         if not (kept := tuple(compress(names, used.tolist()))):
             return None
         index = self._times(b"".join(piece.ends.tobytes() for piece in pieces))
-        ends, places, width = index.to_numpy(), used.cumsum() * used - 1, len(kept)
+        ends, places, width = index.values, used.cumsum() * used - 1, len(kept)
         if len(ends) * width > 2 * MOST_CELLS:
             raise limits.too_many(self._name, f"values of {metric}", 2 * MOST_CELLS)
         small = len(ends) * width <= _MOST_WIDENED_CELLS
@@ -128,8 +128,7 @@ class Store:
             rows = ends.searchsorted(piece.ends)
             seconds[rows] = piece.seconds
             _place(values, rows, places, piece)
-        frame = pd.DataFrame(values, index, self.index_of(kept), copy=False)
-        return Table(frame, seconds, "narrows record")
+        return Table(frame_of(values, index, self.index_of(kept)), seconds, "narrows record")
 
     def _number(self, metric: str, names: Sequence[str]) -> NDArray[np.int32]:
         """Each instance's column. Batch after batch mostly names the same ones."""

@@ -72,12 +72,18 @@ def _converter(kind: Any) -> Converter:
     return _of_scalar(kind)
 
 
+def _pairs(value: object) -> Iterable[tuple[Any, Any]]:
+    if not isinstance(value, dict):
+        raise ValueError("expected an object")
+    return value.items()
+
+
 def _of_fields(kind: Any) -> Converter:
     fields = {name: _converter(hint) for name, hint in get_type_hints(kind).items()}
 
     def converted(value: Any) -> Any:
         found = {}
-        for name, item in msgspec.convert(value, dict).items():
+        for name, item in _pairs(value):
             try:
                 found[name] = fields[name](item)
             except (KeyError, TypeError, ValueError):
@@ -90,7 +96,7 @@ def _of_fields(kind: Any) -> Converter:
 def _of_pairs(key: Converter, item: Converter) -> Converter:
     def converted(value: Any) -> dict[Any, Any]:
         found = {}
-        for name, given in msgspec.convert(value, dict).items():
+        for name, given in _pairs(value):
             try:
                 found[key(name)] = item(given)
             except (TypeError, ValueError):

@@ -71,6 +71,7 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         loader=jinja2.ChoiceLoader([jinja2.PrefixLoader({"narrows": built_in}), *own, built_in]),
         autoescape=True,
         bytecode_cache=_COMPILED,
+        optimized=False,  # folding constants takes longer than the one rendering that it helps
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

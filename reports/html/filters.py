@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from narrows.analyzers import phrases
@@ -47,6 +46,8 @@ def _code(escaped: str) -> str:
 
 def markdown(text: str) -> Markup:
     """Markup in it stays text, and images are not loaded."""
+    from markdown_it import MarkdownIt  # slow to import, and few reports have notes
+
     parser = MarkdownIt("js-default").disable("image")
     tokens = parser.parse(text)
     headings = [token for token in tokens if token.type.startswith("heading_")]
