@@ -18,7 +18,7 @@ from narrows.parsers.formats.registry import all_formats, all_signs
 from narrows.parsers.merge.source import Setting, Source
 from narrows.parsers.transcript import Part
 from narrows.parsers.transcript.commands import measures_nothing
-from narrows.parsers.transcript.wrapping import unwrappings
+from narrows.parsers.transcript.wrapping import by_heading, by_width
 
 _FEWEST_ROWS = 3  # with fewer, a file or a command's output is no table of measurements
 _LONGEST_HEADLESS = 2**22
@@ -115,10 +115,13 @@ class _Attempt(NamedTuple):
 
 
 def _read(part: Part, metric: str | None, ledger: Ledger) -> _Attempt:
-    """Lines that look wrapped are joined only if less is then left out."""
+    """Unless a heading shows that lines were wrapped, they are joined only to leave less out."""
+    if by_heading(part.document.text) != part.document.text:
+        whole = replace(part, document=part.document.whole())
+        part = _with_text(whole, by_heading(whole.document.text))
     best, text = _accounted(_attempt(part, metric), ledger), part.document.text
     if any(best.faults) and len(text) <= LONGEST_OUTPUT:
-        for joined in unwrappings(text):
+        for joined in by_width(text):
             # Accounting is dear, and can only find more faults.
             if (other := _attempt(_with_text(part, joined), metric)).is_better(best):
                 other = _accounted(other, ledger)

@@ -18,7 +18,6 @@ from narrows.parsers.transcript.loops import by_tool
 from narrows.parsers.transcript.openings import ANY_START, STARTS
 from narrows.parsers.transcript.prompts import find_prompts
 from narrows.parsers.transcript.steps import TITLES_IN_SIGHT, find_steps
-from narrows.parsers.transcript.tables import rejoined
 from narrows.parsers.transcript.timing import start_times
 from narrows.parsers.transcript.titles import RUN_TITLE, is_prose, title_before
 
@@ -45,7 +44,7 @@ class Part:
 
 def split_outputs(name: str, text: str, hint: Hint, aside: Aside) -> list[Part]:
     """`text` is already decoded and cleaned."""
-    steps = find_steps(_without_padding(rejoined(unindented(text))), aside)
+    steps = find_steps(_without_padding(unindented(text)), aside)
     named_time = None if hint.taken_at is None else Instant(WALL, hint.taken_at)
     parts = []
     for step, began, setting in zip(steps, start_times(steps, name), _settings(steps), strict=True):

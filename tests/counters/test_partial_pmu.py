@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import narrows
 from narrows.collectors.counters.host import read_host
 from narrows.collectors.counters.plan import PIPELINE, make_plan
 from narrows.collectors.counters.tables import generation_of
@@ -180,7 +181,7 @@ def test_symbols_that_mail_wrapped():
 
 
 def test_turbostat_gives_clocks_and_idle_states_though_wrapped():
-    run = parsed((HARDWARE / "turbostat-sleeping.txt").read_text())
+    run = narrows.load(HARDWARE / "turbostat-sleeping.txt")
     assert means(run, "idle.time")["C3/3"] == pytest.approx(0.4825)
     assert (run.inventory.cpu_hz, means(run, "cpu.temperature")) == (2.1e9, {"all": 42.5})
 

@@ -1,7 +1,6 @@
 """turbostat: each CPU's busy time, clock, idle states and throttling."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,12 +13,10 @@ from narrows.parsers.formats.grid import ANY_MORE, Grid
 from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.cells import latest, turns
-from narrows.parsers.text.numbers import decimal
 
 _HEADER = re.compile(
     r"\b(?:Busy%|%Busy|Avg_MHz|CPU)\s+Bzy_MHz\b|\bAvg_MHz\s+(?:Busy%|%Busy)|%c0\s+GHz\s+TSC\b"
 )
-_KNOWN_NAME = re.compile(r"%|Tmp\b|Watt\b")
 _OLD_NAMES = {"%Busy": "Busy%", "%c0": "Busy%", "cor": "Core", "pk": "Package", "pkg": "Package"}
 _PLACES = ("Package", "Die", "Node", "Core", "CPU")
 _ELAPSED = re.compile(r"^(?P<seconds>\d+\.\d+) sec$")
@@ -34,7 +31,7 @@ def _sheet_of(document: Document) -> Sheet:
     given = re.search(r"-(?:i|-interval)[ =]*(\d+(?:\.\d+)?)", command_of(document, "turbostat"))
     _read_banner(document.text[:_BANNER], sheet.inventory)
     limit = re.search(r"TEMPERATURE_TARGET: \w+ \((\d+) C\)", document.text[:_BANNER])
-    cells = _unwrapped(document).cells()
+    cells = document.cells()
     elapsed = sheet.matched(cells, _ELAPSED)
     for grid in filter(len, map(_whole_rows, sheet.grids(cells, _columns))):
         cpus = grid.instances("CPU").renamed(lambda cpu: str(int(cpu)) if cpu.isdecimal() else ALL)
@@ -66,32 +63,6 @@ def _read_banner(text: str, inventory: Inventory) -> None:
         inventory.settings["cpufreq_driver"] = driver[1]
     if active := re.search(r"CORE_PERF_LIMIT_REASONS, \w+ \(Active: ([\w ,-]*?)[, ]*\)", text):
         inventory.settings["clock_limits"] = active[1]
-
-
-def _unwrapped(document: Document) -> Document:
-    """Mail wraps the heading and the rows alike. Only a row's first part can pass for a row."""
-    lines = document.text.split("\n")
-    pairs = ((above, line) for above, line in pairwise(lines) if _HEADER.search(above))
-    if not any(_continues_heading(line) for _, line in pairs):
-        return document
-    joined, names = [""], list[str]()
-    for line in document.whole().text.split("\n"):
-        words, in_heading = line.split(), bool(_HEADER.search(joined[-1]))
-        row = dict(zip(names, words, strict=False))
-        placed = all(re.fullmatch(_PLACE, row.get(name, "0")) for name in _PLACES)
-        starts_row = placed and all(name in row for name in _NEEDED if name in names)
-        goes_on = words and all(decimal(word) is not None for word in words) and not starts_row
-        if _continues_heading(line) if in_heading else goes_on:
-            joined[-1] += f" {line}"
-        else:
-            joined.append(line)
-        names = joined[-1].split() if _HEADER.search(joined[-1]) else names
-    return Document(document.name, "\n".join(joined))
-
-
-def _continues_heading(line: str) -> bool:
-    figures = any(decimal(word) is not None for word in line.split())
-    return bool(_KNOWN_NAME.search(line)) and not figures and not _HEADER.search(line)
 
 
 def _columns(words: list[str]) -> list[str] | None:
