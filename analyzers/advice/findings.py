@@ -119,7 +119,8 @@ def proposals(rules: list[Rule], case: Case) -> list[Proposal]:
     found = []
     for rule in rules:
         case.read_since_boot = False
-        if rule.system in (None, case.inventory.os or "linux") and (fix := rule.check(case)):
+        suits = rule.system in (None, case.inventory.os or "linux")
+        if suits and rule.variant in (None, case.subject.variant) and (fix := rule.check(case)):
             fix.changes = with_resets(case.view, fix.changes)
             risk = reset_risk(case.view, fix.changes)
             found.append(Proposal(rule, fix, case.read_since_boot, risk))

@@ -43,6 +43,7 @@ class Rule:
     title: str
     _: KW_ONLY
     limits: tuple[Kind, ...]  # the verdicts that it can help
+    variant: str | None = None  # the one form of those that it is for
     trigger: str
     threshold: str = ""  # with its reason; empty for a trigger that is a plain fact
     why: str

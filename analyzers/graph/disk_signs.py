@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from math import isclose
 from statistics import median
 
 from narrows.analyzers.diagnosis import Standout
@@ -12,49 +13,58 @@ from narrows.analyzers.thresholds import FEW_IN_FLIGHT, SLOW_DISK
 from narrows.model.units import duration, number
 
 _FEWEST_REQUESTS = 10  # a second, for their mean to say anything
-_FAR_SLOWER = 5  # times
+_FAR_SLOWER = 4  # times
+_SAME = 0.02  # of the requests, which a mirror's members share
 _LARGE_REQUEST = 256 * 1024  # bytes; moving more takes milliseconds on any disk
 _CLASS = re.compile(r"nvme|xvd|[shv]d")  # an array or a mapped device only repeats its members
 
 
-def disk_signs(view: View) -> list[Standout]:
-    """The most telling one."""
-    latencies = {
+def _latencies(view: View) -> dict[str, float]:
+    """The slowest first."""
+    return {
         str(name): took
         for name, took in view.rates("disk.latency").sort_values(ascending=False).items()
         if _CLASS.match(str(name)) and _sum(view, str(name), "reads", "writes") >= _FEWEST_REQUESTS
     }
+
+
+def disk_signs(view: View) -> list[Standout]:
+    """The most telling one. A disk that is slower than its like has a fix, which says so."""
     # Behind a long queue or a large transfer, every disk is slow.
     light = {
         name: took
-        for name, took in latencies.items()
+        for name, took in _latencies(view).items()
         if (view.disk_queue(name) or 0) < FEW_IN_FLIGHT
         and _sum(view, name, "read_bytes", "write_bytes")
         <= _LARGE_REQUEST * _sum(view, name, "reads", "writes")
     }
-    return [*_odd_one(view, latencies), *_slow_writes(view, light), *_slow_flash(light)][:1]
+    return [] if odd_disk(view) else [*_slow_writes(view, light), *_slow_flash(light)][:1]
 
 
 def _sum(view: View, name: str, *figures: str) -> float:
     return sum(view.rate(f"disk.{figure}", name) or 0.0 for figure in figures)
 
 
-def _odd_one(view: View, latencies: dict[str, float]) -> Iterator[Standout]:
-    classes = defaultdict(list)
+def odd_disk(view: View) -> tuple[str, str] | None:
+    """One that is far slower than several like it, or than its mirror; and a sentence on it."""
+    latencies, classes = _latencies(view), defaultdict(list)
     for name in latencies:
         classes[_CLASS.findall(name)[0]].append(name)
-    for slowest, *others in (names for names in classes.values() if len(names) > 2):
-        usual = median(latencies[name] for name in others)
-        moved = [_sum(view, name, "read_bytes", "write_bytes") for name in (slowest, *others)]
+    for slowest, *others in classes.values():
+        own, *theirs = (_sum(view, name, "reads", "writes") for name in (slowest, *others))
+        twins = [
+            name for name, n in zip(others, theirs, strict=True) if isclose(n, own, rel_tol=_SAME)
+        ]
+        if not (like := twins or others * (len(others) > 1)):
+            continue
+        usual = median(latencies[name] for name in like)
+        moved = [_sum(view, name, "read_bytes", "write_bytes") for name in (slowest, *like)]
         is_slow = latencies[slowest] >= max(_FAR_SLOWER * usual, SLOW_DISK)
-        if is_slow and latencies[others[0]] < 2 * usual and moved[0] <= 2 * median(moved[1:]):
-            yield Standout(
-                "slow-twin",
-                f"{slowest} took {duration(latencies[slowest])} for each request, where "
-                f"{counted(len(others), 'other disk')} took about {duration(usual)}.",
-                "If it is of their model and does the same work, it or its cable may be failing. "
-                "See `smartctl -a` and dmesg.",
-            )
+        if is_slow and latencies[like[0]] < 2 * usual and moved[0] <= 2 * median(moved[1:]):
+            rest = like[0] if len(like) == 1 else counted(len(like), "other disk")
+            took = f"{slowest} took {duration(latencies[slowest])} for each request"
+            return slowest, f"{took}, and {rest} {duration(usual)}."
+    return None
 
 
 def _slow_writes(view: View, light: dict[str, float]) -> Iterator[Standout]:

@@ -119,7 +119,12 @@ def find_tiers(view: View, hops: list[Hop], programs: list[Program], work: Work)
         elif hop.untimed and hop in uncalled and by_id[hop.source].role == "generator":
             hop.implied = _shared(hop, tier(hop.target), work)
     targets = dict.fromkeys(hop.target for hop in hops if hop.under_way is not None)
-    return [tier(target) for target in targets]
+    tiers = [tier(target) for target in targets]
+    for one in tiers:
+        if one.program:
+            helpers = {hop.source for hop in one.outbound} - {one.program.id}
+            one.program.calls = tuple(sorted(helpers.union(one.program.calls)))
+    return tiers
 
 
 def _is_child(view: View, program: Program, of: Program | None) -> bool:

@@ -1,13 +1,7 @@
 """Tools of builds and batch jobs."""
 
 from narrows.analyzers.programs import costs
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lever,
-    given,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lever, given
 
 
 def _tool(kind: str, names: str, step: str, setting: str = "") -> Known:

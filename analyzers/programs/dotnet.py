@@ -2,12 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lever,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lever
 
 _KNOBS: Knobs = {
     Lever.PLACES: [
@@ -37,5 +32,5 @@ PROGRAMS = [
         _KNOBS,
         _SIGNS,
         perf_map="Start it with `DOTNET_PerfMapEnabled=1`.",
-    ),
+    )
 ]

@@ -2,15 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lanes,
-    Lever,
-    amount,
-    given,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lanes, Lever, amount, given
 
 _KNOBS: Knobs = {
     Lever.PARALLEL: [

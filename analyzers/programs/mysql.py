@@ -2,14 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lever,
-    Settings,
-    unless,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lever, Settings, unless
 
 _FLUSH = "innodb_flush_log_at_trx_commit"
 

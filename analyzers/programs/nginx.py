@@ -2,14 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lever,
-    given,
-    unless,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lever, given, unless
 
 _KNOBS: Knobs = {
     Lever.PARALLEL: [

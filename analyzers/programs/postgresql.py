@@ -2,13 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Cost, Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lever,
-    unless,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lever, unless
 
 _FIND = "Find the busiest statement, with `--login 'psql ...'` or pg_stat_statements."
 _JIT = Cost(

@@ -2,13 +2,7 @@
 
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Sign
-from narrows.analyzers.programs.knowledge import (
-    Knob,
-    Knobs,
-    Known,
-    Lanes,
-    Lever,
-)
+from narrows.analyzers.programs.knowledge import Knob, Knobs, Known, Lanes, Lever
 
 _RUBY: Knobs = {
     Lever.PARALLEL: [

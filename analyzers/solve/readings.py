@@ -36,14 +36,14 @@ def what_was_read(system: System, verdict: Verdict) -> list[str]:
         lines += describe_hot_code(system.stacks, limiting_programs(system.programs, None))
     if view.run.collector_cpu is not None:
         return lines
-    lines += [*_throttling(view), *_disk(view)]
+    lines += _disk(view)
     if verdict.kind != "disk" and view.rates("disk.busy").max() >= FULL:
         lines.append("Busy time says that a disk had work, not that it was full.")
     lines += [
         *_cpus(view),
         *_cores(system),
         *_tasks(view),
-        *_gpus(view),
+        *(() if verdict.kind == "gpu" else _gpus(view)),
         *_memory(view),
         *_sockets(view),
         *_receiving(view),
@@ -74,16 +74,6 @@ def is_one_glance(view: View) -> bool:
         if table.basis != "since-boot"
     ]
     return bool(counts) and all(table.is_one_glance for table in counts)
-
-
-def _throttling(view: View) -> Iterator[str]:
-    if view.basis("cgroup.periods") != "since-boot":
-        return
-    periods = view.any_basis("cgroup.periods")
-    shares = view.any_basis("cgroup.throttled_periods") / periods.where(periods > 0)
-    for key, share in shares[shares >= _LEAST_WORTH_SAYING].nlargest(_MOST_NAMED).items():
-        name = str(key).rpartition("/")[2] or "/"
-        yield f"Since it was made, the cgroup {name} was throttled in {percent(share)} of periods."
 
 
 def _disk(view: View) -> Iterator[str]:

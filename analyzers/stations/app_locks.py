@@ -189,12 +189,7 @@ def _spinning(system: System, survey: Survey, program: Program) -> None:
 
 
 def _report(
-    system: System,
-    survey: Survey,
-    program: Program,
-    variant: str,
-    waiting: float,
-    evidence: Lines,
+    system: System, survey: Survey, program: Program, variant: str, waiting: float, evidence: Lines
 ) -> None:
     states = FUTEXES if variant == "futex" else (*LOCKS, "held")
     tier = system.tier_of(program)

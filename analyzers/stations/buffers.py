@@ -10,12 +10,7 @@ from narrows.analyzers.evidence import Evidence, Lines, doubt, objection
 from narrows.analyzers.graph.busy_flows import Flows, mean_of, share_of_traffic
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.phrases import counted
-from narrows.analyzers.stations.kind import (
-    FEW_DROPS,
-    IDLE_HARDWARE,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import FEW_DROPS, IDLE_HARDWARE, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import DROPS_CERTAIN, DROPS_SUSPECT, FULL, MOST, ROOMY
 from narrows.model.units import duration, percent, quantity, size

@@ -5,11 +5,7 @@ from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.flows import tcp_counter
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import DROPS_CERTAIN, FULL, MOST
 from narrows.model.units import number, percent, quantity

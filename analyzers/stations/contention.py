@@ -7,11 +7,7 @@ from narrows.analyzers.evidence import Evidence, doubt
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.workers import Worker, programs_of
 from narrows.analyzers.phrases import listed, numbered
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import STARVED
 from narrows.model.units import percent

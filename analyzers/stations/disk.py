@@ -10,11 +10,7 @@ from narrows.analyzers.graph.roles import WORKING
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View
 from narrows.analyzers.graph.waits import holding
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import FULL, MINOR_TRAFFIC, MOST, ROOMY, USUALLY_ONE
 from narrows.model.units import percent, quantity

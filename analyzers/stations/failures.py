@@ -4,10 +4,7 @@ from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.work import succeeded_share
-from narrows.analyzers.stations.kind import (
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import MOST
 from narrows.model.units import percent, quantity

@@ -7,11 +7,7 @@ from narrows.analyzers.graph.rings import RingSpread, ring_spreads
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import largest
 from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
-from narrows.analyzers.stations.kind import (
-    MORE_CPUS,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import MORE_CPUS, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import (
     FULL,
@@ -164,11 +160,7 @@ def _hash_is_to_blame(system: System, spread: RingSpread, hot: list[int]) -> boo
 
 
 def _blame_hash(
-    system: System,
-    survey: Survey,
-    station: Station,
-    spread: RingSpread,
-    evidence: Lines,
+    system: System, survey: Survey, station: Station, spread: RingSpread, evidence: Lines
 ) -> None:
     nic, rings, cpus = spread.nic, numbered("ring", spread.hot), station.subject.cpus
     station.kind, station.id = "ring-imbalance", f"ring-imbalance:{nic}"

@@ -6,11 +6,7 @@ from narrows.analyzers.graph.stalls import stall_evidence
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.top_down import dram_stall_share, remote_share, top_down
 from narrows.analyzers.phrases import capitalized, listed
-from narrows.analyzers.stations.kind import (
-    STALLED_CPUS,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import STALLED_CPUS, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import FULL, STALLED
 from narrows.model.inventory import SocketLink

@@ -8,10 +8,7 @@ from narrows.analyzers.graph.kernel_code import belongs_to, category_of
 from narrows.analyzers.graph.profile import lock_owners, summed
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.phrases import listed
-from narrows.analyzers.stations.kind import (
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import FULL, HALF_A_CPU
 from narrows.model.profile import Hotspot, LockWait

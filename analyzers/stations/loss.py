@@ -8,12 +8,7 @@ from narrows.analyzers.graph.busy_flows import mean_of
 from narrows.analyzers.graph.flows import resent_share
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.work import OFFERED_MET
-from narrows.analyzers.stations.kind import (
-    FEW_DROPS,
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import FEW_DROPS, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import (
     BACKGROUND_PACKETS,

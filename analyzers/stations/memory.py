@@ -17,11 +17,7 @@ from narrows.analyzers.graph.memory_latency import latency_of
 from narrows.analyzers.graph.stalls import stall_evidence
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View, under
-from narrows.analyzers.stations.kind import (
-    STALLED_CPUS,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import STALLED_CPUS, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import BANK_CONFLICTS, MOST
 from narrows.model.units import percent, quantity

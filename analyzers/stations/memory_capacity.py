@@ -4,11 +4,7 @@ from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Evidence, Lines
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import (
     BACKGROUND_DISK_BYTES,
@@ -90,7 +86,7 @@ def _cgroup(system: System, survey: Survey, key: str, limit: int) -> None:
         program
         for program in system.programs
         for process in filter(None, map(view.inventory.processes.get, program.processes))
-        if any((own + "/").startswith(key.rstrip("/") + "/") for own in process.cgroups)
+        if process.is_under(key)
     ]
     processes = list({key for program in inside for key in program.processes})
     read = float(view.rates("process.read_bytes").reindex(processes).sum())

@@ -8,11 +8,7 @@ from narrows.analyzers.graph.rings import ring_spreads
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import View, under
 from narrows.analyzers.phrases import numbered
-from narrows.analyzers.stations.kind import (
-    FEW_DROPS,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import FEW_DROPS, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import DROPS_CERTAIN, DROPS_SUSPECT, MINOR_TRAFFIC, RING_SKEW
 from narrows.model.units import percent, quantity

@@ -6,10 +6,7 @@ from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.traffic import Traffic, carrying
 from narrows.analyzers.graph.view import under
 from narrows.analyzers.phrases import listed
-from narrows.analyzers.stations.kind import (
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import DROPS_SUSPECT, FULL
 from narrows.model.units import percent, quantity

@@ -7,11 +7,7 @@ from narrows.analyzers.graph.pcie_model import Link, LinkBytes
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.traffic import carrying
 from narrows.analyzers.phrases import listed
-from narrows.analyzers.stations.kind import (
-    LINK_TUNING,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import LINK_TUNING, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import (
     DROPS_SUSPECT,

@@ -1,6 +1,6 @@
 """pool: a cap on how many calls a program serves at once, with more queued behind it."""
 
-from narrows.analyzers.diagnosis import Hop, Saturation, Station, Subject, WrongFix
+from narrows.analyzers.diagnosis import Hop, Program, Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Evidence, Lines, doubt
 from narrows.analyzers.graph.hops import occupancy
 from narrows.analyzers.graph.system import System
@@ -86,17 +86,7 @@ def _consumer(system: System, survey: Survey, hop: Hop) -> None:
     if not seen.most or seen.mean < ROOMY * seen.most or (hop.rate or 0) < seen.most:
         return
     hop.cap, callee, calls = seen.most, system.name_of(hop.target), counted(seen.most, "call")
-    station = Station(
-        "pool",
-        f"{program.name}, {seen.most} at a time",
-        seen.most,
-        seen.most,
-        "calls",
-        "the most calls that were under way at once",
-        Subject(hop=hop.id, variant="consumers"),
-        scales=False,
-        programs=(program.id,),
-    )
+    station = _station(program.name, program, seen.most, Subject(hop=hop.id, variant="consumers"))
     said = f"For {percent(seen.at_most)} of the time it had just {calls} in flight to {callee}."
     evidence = [
         Evidence("ceiling", said, "hop.in_flight_time", seen.most, seen.most),
@@ -105,6 +95,13 @@ def _consumer(system: System, survey: Survey, hop: Hop) -> None:
     jobs = counted(seen.most, "job")
     summary = f"{program.name} works on only {jobs} at a time, and each waits for {callee}."
     survey.report(Saturation.FULL, survey.add(program.name, station), summary, evidence)
+
+
+def _station(name: str, program: Program | None, size: int, subject: Subject) -> Station:
+    where, basis = f"{name}, {size} at a time", "the most calls that were under way at once"
+    station = Station("pool", where, size, size, "calls", basis, subject, scales=False)
+    station.programs, station.points_away = (program.id,) if program else (), program is None
+    return station
 
 
 def _variant(tier: Tier, cap: Cap) -> str:
@@ -134,25 +131,15 @@ def _has_a_thread_for_each(tier: Tier, cap: Cap) -> bool:
 
 
 def _report(system: System, survey: Survey, tier: Tier, cap: Cap) -> None:
-    variant, callee = _variant(tier, cap), system.name_of(cap.hop.target)
-    station = Station(
-        "pool",
-        f"{tier.name}, {cap.size} at a time",
-        cap.size,
-        cap.size,
-        "calls",
-        "the most calls that were under way at once",
-        Subject(hop=cap.hop.id, variant=variant),
-        signs=[f"{number(tier.queued)} calls queued"],
-        modelled=cap.seen_in == "first calls",
-        scales=False,
-        programs=(tier.program.id,) if tier.program else (),
-        points_away=tier.program is None,
-    )
+    variant = _variant(tier, cap)
+    caller, callee = system.name_of(cap.hop.source), system.name_of(cap.hop.target)
+    station = _station(tier.name, tier.program, cap.size, Subject(hop=cap.hop.id, variant=variant))
+    station.signs = [f"{number(tier.queued)} calls queued"]
+    station.modelled = cap.seen_in == "first calls"
     queue = f"On average {tier.name} had {number(tier.owed)} calls to answer"
     evidence: Lines = [
         *system.time_in(f"the queue in {tier.name}", "queue", program=tier.name),
-        _cap_evidence(tier, cap, callee),
+        _cap_evidence(tier, cap, caller, callee),
         Evidence(
             "queue",
             f"{queue}, of which {number(tier.queued)} were queued.",
@@ -173,13 +160,13 @@ def _report(system: System, survey: Survey, tier: Tier, cap: Cap) -> None:
         evidence.append(doubt("Its own calls could not be timed, and may be what is slow."))
     wait = f"call to {callee}" if cap.hop in tier.outbound else "sleep"
     calls = counted(cap.size, "call")
-    names = {"name": tier.name, "caller": system.name_of(cap.hop.source), "callee": callee}
+    names = {"name": tier.name, "caller": caller, "callee": callee}
     summary = _SUMMARIES[variant].format(calls=calls, wait=wait, **names)
     survey.report(Saturation.FULL, survey.add(tier.name, station), summary, evidence)
     _add_clients(system, survey, tier)
 
 
-def _cap_evidence(tier: Tier, cap: Cap, callee: str) -> Evidence:
+def _cap_evidence(tier: Tier, cap: Cap, caller: str, callee: str) -> Evidence:
     if cap.seen_in == "sleepers":
         said = f"All that could read a request, {counted(cap.size, 'thread')}, slept on a timer."
         return Evidence("ceiling", said, "process.time", cap.size, cap.size, "sampled")
@@ -195,7 +182,7 @@ def _cap_evidence(tier: Tier, cap: Cap, callee: str) -> Evidence:
         return Evidence("ceiling", said, "hop.calls_within", cap.size, cap.size, "modelled")
     onward = cap.seen_in == "onward"
     what = f"in flight to {callee}" if onward else "read and not yet answered"
-    said = f"For {percent(cap.at_size)} of the time {tier.name} had just "
+    said = f"For {percent(cap.at_size)} of the time {caller if onward else tier.name} had just "
     said += f"{counted(cap.size, 'call')} {what}"
     metric = "hop.in_flight_time" if onward else "hop.serving_time"
     return Evidence("ceiling", f"{said}, and hardly ever more.", metric, cap.size, cap.size)

@@ -6,11 +6,7 @@ from narrows.analyzers.graph.stack import SPREADERS
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.traffic import WIRE_OVERHEAD, Traffic, carrying, history, on_the_wire
 from narrows.analyzers.phrases import DIRECTIONS, listed
-from narrows.analyzers.stations.kind import (
-    LINK_TUNING,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import LINK_TUNING, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import FULL, IMPOSSIBLE, LINE_RATE, MOST, ROOMY
 from narrows.model.units import percent, quantity

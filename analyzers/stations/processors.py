@@ -6,11 +6,7 @@ from narrows.analyzers.graph.cpus import busy_history
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.workers import programs_of, queueing
 from narrows.analyzers.phrases import counted, listed, numbered, other_cpus
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import FULL, MINOR_TRAFFIC, ROOMY, STARVED
 from narrows.model.metrics import ALL
@@ -86,13 +82,8 @@ def examine(system: System, survey: Survey) -> None:
     )
     work, inferred = system.interrupt_time
     if busy >= FULL or system.no_cpu_has_room:
-        _all_full(
-            system,
-            survey,
-            station,
-            times,
-            float(work.mean()) if len(work) and not inferred else 0.0,
-        )
+        interrupts = float(work.mean()) if len(work) and not inferred else 0.0
+        _all_full(system, survey, station, times, interrupts)
     else:
         stolen = f", with the {percent(times['steal'])} that a hypervisor took"
         stolen *= times["steal"] >= _NOTABLE_STEAL
@@ -107,11 +98,14 @@ def _has_total(system: System) -> bool:
     return system.view.amount("cpu.idle", ALL) is not None
 
 
+def _waiting(system: System) -> float:
+    return sum(one.wait or 0 for one in system.workers if one.on_path or one.serves_interrupts)
+
+
 def _queue_for_cpus(system: System) -> list[Evidence]:
     """Whichever of the kernel's three accounts of the run queue the input has."""
     view, count = system.view, system.view.cpu_count or 1
-    own = (worker for worker in system.workers if worker.on_path or worker.serves_interrupts)
-    if (waiting := sum(worker.wait or 0 for worker in own)) >= STARVED:
+    if (waiting := _waiting(system)) >= STARVED:
         said = f"Between them, the load's threads waited {waiting:.2f} s in every second for a CPU."
         return [Evidence("queue", said, "thread.wait", waiting)]
     if (stalled := view.amount("pressure.cpu", "some") or 0) >= STARVED:
@@ -171,21 +165,11 @@ def _all_full(
 def _queued_for(system: System, survey: Survey, station: Station) -> None:
     """Work that comes in bursts queues for the CPUs, though it leaves gaps on each."""
     busy, count = station.used or 0.0, system.view.cpu_count or 1
-    own = (worker for worker in system.workers if worker.on_path or worker.serves_interrupts)
-    waiting = sum(worker.wait or 0 for worker in own)
-    if busy - station.foreign < ROOMY or busy + waiting / count < 1:
+    if busy - station.foreign < ROOMY or busy + _waiting(system) / count < 1:
         return
-    survey.report(
-        Saturation.NEAR,
-        station,
-        "The CPUs are nearly full, and the load's work queues for them.",
-        [
-            Evidence(
-                "ceiling", f"The CPUs were {percent(busy)} busy on average.", "cpu.idle", busy
-            ),
-            *_queue_for_cpus(system),
-        ],
-    )
+    full = Evidence("ceiling", f"The CPUs were {percent(busy)} busy on average.", "cpu.idle", busy)
+    summary = "The CPUs are nearly full, and the load's work queues for them."
+    survey.report(Saturation.NEAR, station, summary, [full, *_queue_for_cpus(system)])
 
 
 def _confined(system: System, survey: Survey) -> bool:

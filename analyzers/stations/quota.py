@@ -4,11 +4,7 @@ from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Evidence, Lines, objection
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.workers import is_inside, programs_of
-from narrows.analyzers.stations.kind import (
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import LINE_RATE, MINOR_TRAFFIC
 from narrows.model.inventory import Cgroup

@@ -11,10 +11,7 @@ from narrows.analyzers.graph.tiers import Tier
 from narrows.analyzers.graph.waits import holding
 from narrows.analyzers.graph.work import offered_is_met
 from narrows.analyzers.phrases import listed
-from narrows.analyzers.stations.kind import (
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import FEW_IN_FLIGHT, FULL, MOST, ROOMY, USUALLY_ONE
 from narrows.model.units import duration, number, percent, quantity
@@ -143,11 +140,7 @@ def _held_by_nagle(system: System, rate: float) -> str | None:
 
 
 def _report(
-    system: System,
-    survey: Survey,
-    variant: str,
-    summary: str,
-    evidence: list[Evidence],
+    system: System, survey: Survey, variant: str, summary: str, evidence: list[Evidence]
 ) -> None:
     work = system.work
     cycle = duration((work.in_flight or 1) / (work.rate or 1))

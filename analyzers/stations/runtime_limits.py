@@ -3,21 +3,20 @@
 from narrows.analyzers.diagnosis import Saturation, Station, Subject
 from narrows.analyzers.evidence import Evidence, Lines
 from narrows.analyzers.graph.system import System
-from narrows.analyzers.phrases import counted, other_cpus
+from narrows.analyzers.phrases import counted
 from narrows.analyzers.stations.survey import Survey
-from narrows.analyzers.thresholds import FULL
+from narrows.analyzers.stations.threads import room_beside
 from narrows.model.units import number
 
 
 def examine(system: System, survey: Survey) -> None:
-    count, mean = system.view.cpu_count or 0, system.mean_occupied or 0.0
     for insides in system.insides:
         full, limit, lanes = insides.full_processes, insides.runtime_limit, insides.lanes
-        if not (full and limit and lanes) or (spare := count - round(lanes * len(full))) <= 0:
+        if not (full and limit and lanes):
             continue
         used = sum(insides.process_cpu[key] for key in full) / len(full)
-        rest = (mean * count - used * len(full)) / spare
-        if rest >= FULL:
+        room, beside = room_beside(system, round(lanes * len(full)), used * len(full))
+        if not room:
             continue
         name, allowed = insides.name, counted(round(lanes), "CPU")
         station = Station(
@@ -36,7 +35,6 @@ def examine(system: System, survey: Survey) -> None:
         if waiting := insides.parts("runtime.threads").get(limit.waiters):
             said = f"On average {number(waiting)} of its threads were waiting for {limit.name}."
             evidence.append(Evidence("queue", said, "runtime.threads", waiting, basis="sampled"))
-        evidence.append(Evidence("contrast", other_cpus(spare, rest), "cpu.idle", rest))
         each = "" if len(full) == 1 else " for each process"
         summary = f"{name} is held to {allowed}{each} by {limit.name}, and cannot use the others."
-        survey.report(Saturation.FULL, survey.add(name, station), summary, evidence)
+        survey.report(Saturation.FULL, survey.add(name, station), summary, evidence + beside)

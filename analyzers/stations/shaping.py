@@ -4,11 +4,7 @@ from narrows.analyzers.diagnosis import Saturation, Station, Subject, WrongFix
 from narrows.analyzers.evidence import Basis, Evidence
 from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.traffic import packet_rate
-from narrows.analyzers.stations.kind import (
-    IDLE_HARDWARE,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import IDLE_HARDWARE, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey, scaled
 from narrows.analyzers.thresholds import (
     DROPS_CERTAIN,

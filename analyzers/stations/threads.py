@@ -8,12 +8,7 @@ from narrows.analyzers.graph.system import System
 from narrows.analyzers.graph.view import largest
 from narrows.analyzers.graph.workers import Worker, programs_of, queueing
 from narrows.analyzers.phrases import listed, numbered, other_cpus
-from narrows.analyzers.stations.kind import (
-    MORE_CPUS,
-    Holdup,
-    StationKind,
-    Trait,
-)
+from narrows.analyzers.stations.kind import MORE_CPUS, Holdup, StationKind, Trait
 from narrows.analyzers.stations.survey import Survey
 from narrows.analyzers.thresholds import (
     FULL,
@@ -120,13 +115,13 @@ def _station(system: System, workers: list[Worker]) -> Station:
     )
 
 
-def _room_beside(system: System, lanes: int, used: float) -> tuple[bool, list[Evidence]]:
+def room_beside(system: System, lanes: int, used: float) -> tuple[bool, Lines]:
     """Whether other CPUs could take more of the work than the `lanes` that are full."""
     count, mean = system.view.cpu_count, system.mean_occupied
     if mean is None or not count:
         return True, []
     rest = min((mean * count - used) / (count - lanes), 1.0) if count > lanes else 1.0
-    evidence = [Evidence("contrast", other_cpus(count - lanes, rest), "cpu.idle", rest)]
+    evidence: Lines = [Evidence("contrast", other_cpus(count - lanes, rest), "cpu.idle", rest)]
     if others := system.filled_by_others(count - lanes, rest):
         evidence.append(doubt(others))
     return rest < FULL or bool(others), evidence
@@ -134,7 +129,7 @@ def _room_beside(system: System, lanes: int, used: float) -> tuple[bool, list[Ev
 
 def _accuse(system: System, survey: Survey, full: list[Worker]) -> None:
     first, station = full[0], _station(system, full)
-    room, beside = _room_beside(system, len(full), sum(one.cpu for one in full))
+    room, beside = room_beside(system, len(full), sum(one.cpu for one in full))
     if not room:
         survey.clear("thread", "Threads fill their CPUs, but no other CPU has room for more.")
         return
@@ -178,7 +173,7 @@ def _nearly_full(system: System, survey: Survey, worker: Worker, station: Statio
         said += ", and nothing held the load to a set pace."
     else:
         return
-    room, beside = _room_beside(system, 1, worker.cpu)
+    room, beside = room_beside(system, 1, worker.cpu)
     if room:
         summary = f"{station.where} nearly fills a CPU, and nothing else is as busy."
         busy = Evidence("ceiling", said, "thread.cpu", worker.cpu, 1.0, instance=worker.id)
@@ -192,7 +187,7 @@ def _in_turn(system: System, survey: Survey, program: Program) -> None:
     crowded = queueing([one for one in system.workers if one.program is program]) >= MOST
     if program.children_cpu < MOST * program.cpu or held < ROOMY or crowded:
         return
-    room, beside = _room_beside(system, lanes, held)
+    room, beside = room_beside(system, lanes, held)
     if not room:
         return
     at_once = "one at a time" if lanes == 1 else f"{lanes} at a time"

@@ -118,7 +118,7 @@ class Host:
         """None where the work waited for a call, or on a nearly idle host with few samples."""
         busy = self.diagnosis.efficiency.busy_cpus
         idle = busy is not None and busy < HALF_A_CPU
-        idle = idle and not self.bearing.has_named(Trait.FULL_CPU, "cpu-quota", "gc")
+        idle = idle and not self.bearing.has_named(Trait.FULL_CPU, "cpu-quota")
         if idle or (verdict_is_a_wait(self.diagnosis) and self.bearing.named <= _WAITS_FOR_CALLS):
             return []
         hot = [one for one in self.diagnosis.hotspots if one.share >= _LEAST_HOT]

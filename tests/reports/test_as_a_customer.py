@@ -128,6 +128,11 @@ def test_a_set_limit_on_an_idle_host_has_a_full_bar_and_no_profile_or_packet_cos
     assert "Cycles per" not in text_of(page)
 
 
+def test_a_helper_stands_behind_the_program_that_feeds_it():
+    edges = recorded("squid_rewrite_children").edges
+    assert [one.source for one in edges if one.target == "program:rewrite.pl"] == ["program:squid"]
+
+
 def test_stalls_are_not_divided_by_a_mean():
     assert "time" not in sections_of(render(recorded("paced_jetty_full_gc")))
 

@@ -219,6 +219,7 @@ def slot(case: Case) -> Fix | None:
     "aix-entitlement",
     "Raise the partition's entitlement, or uncap it",
     limits=("cpu-quota",),
+    variant="partition",
     trigger="The partition's entitlement is the limit.",
     why="The hypervisor stops a capped partition once it has used its share.",
     risk="It takes capacity from other partitions, and may change licence costs.",
@@ -227,8 +228,6 @@ def slot(case: Case) -> Fix | None:
     system=None,
 )
 def entitlement(case: Case) -> Fix | None:
-    if case.subject.variant != "partition":
-        return None
     share = case.inventory.entitlement
     return Fix(
         "The partition used its entitlement" + (f" of {number(share)}." if share else "."),

@@ -4,15 +4,11 @@ import math
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import saving
-from narrows.analyzers.advice.knobs import (
-    blocks_its_loops,
-    holder_of,
-    own_words,
-    worded,
-)
+from narrows.analyzers.advice.knobs import blocks_its_loops, holder_of, own_words, worded
 from narrows.analyzers.advice.messages import SAVED_BY_BATCHING, computing_share, without_calls
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.diagnosis import Hop
+from narrows.analyzers.programs.costs import CODE_CHANGE
 from narrows.analyzers.programs.knowledge import Knob, Lever
 from narrows.analyzers.solve.headroom import MARGIN, UNKNOWN, Span
 from narrows.analyzers.stations import CPU_KINDS
@@ -20,7 +16,6 @@ from narrows.analyzers.thresholds import MOST
 from narrows.model.units import number
 
 SUBJECT, PLACE = "Calls between programs", 4
-_APPLICATION = "It is a change to the application."
 _IN_THE_CODE = "It is part of the application."
 # Each call takes a little longer once more are under way.
 _PLACE_YIELD = Span(0.75, 1.05)
@@ -130,7 +125,7 @@ def larger_pool(case: Case) -> Fix | None:
     limits=("pool", "app-lock"),
     trigger="A program serves one call at a time, and mostly waits during it.",
     why="With one at a time, the rate is one over the time that each takes.",
-    risk=f"{_APPLICATION} Whatever the lock guards must stay safe.",
+    risk=f"{CODE_CHANGE} Whatever the lock guards must stay safe.",
     watch="The calls in flight and queued, in `narrows watch hops`.",
     lasts=_IN_THE_CODE,
     system=None,
@@ -217,7 +212,7 @@ def _chattiest(case: Case) -> Hop | None:
     threshold=f"{_MANY_CALLS} or more: that many come from a loop, one for each item.",
     why="Each call costs a round trip, two wake-ups and parsing at both ends, however little it "
     "asks for.",
-    risk=_APPLICATION,
+    risk=CODE_CHANGE,
     watch="The calls for each request, in `narrows watch hops`.",
     lasts=_IN_THE_CODE,
     system=None,
@@ -257,7 +252,7 @@ def batch_calls(case: Case) -> Fix | None:
     trigger="The requests spend most of their time waiting for one callee, and nothing is full.",
     threshold="The gain is for half the callee's time.",
     why="Each client waits for its answer before it asks again, so quicker answers raise the rate.",
-    risk=f"{_APPLICATION} A cache can serve stale answers.",
+    risk=f"{CODE_CHANGE} A cache can serve stale answers.",
     watch="The callee's latency, in `narrows watch hops`.",
     lasts=_IN_THE_CODE,
     system=None,

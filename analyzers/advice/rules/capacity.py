@@ -4,19 +4,16 @@ import math
 
 from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import kernel_share
-from narrows.analyzers.advice.knobs import (
-    knobs_for,
-    own_words,
-)
+from narrows.analyzers.advice.knobs import knobs_for, own_words
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.advice.rules.hot_code import NOTABLE_TIME, hottest
-from narrows.analyzers.graph.carried import stacked_disks
 from narrows.analyzers.graph.clocks import slow_clock
+from narrows.analyzers.graph.disk_signs import odd_disk
 from narrows.analyzers.graph.experiments import gains_nothing_from_cpus
 from narrows.analyzers.graph.profile import place_of
 from narrows.analyzers.graph.stalls import stall_evidence
 from narrows.analyzers.graph.tiers import Tier
-from narrows.analyzers.graph.view import largest
+from narrows.analyzers.programs.costs import CODE_CHANGE
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.solve.headroom import UNKNOWN, Span
 from narrows.analyzers.thresholds import HIGH_CPI, MOST
@@ -26,7 +23,6 @@ SUBJECT, PLACE = "More of the resource", 160
 
 # Workers share caches and locks, and flows never divide quite evenly between ports.
 _TWICE_THE_CPUS, _TWICE_THE_PORTS = Span(1.6, 2.0), Span(1.8, 2.0)
-_SLOWER_TWIN, _SAME_REQUESTS = 4, 0.02
 _SHALLOW_QUEUE, _DEEP_QUEUE = 4, 16
 _STANDS_OUT = 0.25  # of the busy time
 _COSTLY_LOOKUP = 2e-3  # seconds of CPU time
@@ -39,7 +35,7 @@ _COST = "It costs money, and perhaps downtime."
     limits=("cpu", "thread"),
     trigger="Most of the limit's time is in user code.",
     why="No setting of the host shortens the application's own work.",
-    risk="It is a change to the application.",
+    risk=CODE_CHANGE,
     watch="User time for each unit of work.",
     system=None,
 )
@@ -159,6 +155,7 @@ def less_memory_traffic(case: Case) -> Fix | None:
     "disk-limit",
     "Raise the cgroup's I/O limit",
     limits=("disk",),
+    variant="cgroup",
     trigger="A program waits for a disk, and runs at the limit that its cgroup sets on it.",
     why="The kernel holds back the group's requests, however idle the disk is.",
     risk="The group can then slow the disk for its neighbours.",
@@ -166,8 +163,6 @@ def less_memory_traffic(case: Case) -> Fix | None:
     lasts="Put it in the service's unit or the container's definition.",
 )
 def disk_limit(case: Case) -> Fix | None:
-    if case.subject.variant != "cgroup":
-        return None
     step = (
         f"Raise or remove it for {case.subject.cgroup}: `io.max`, or `blkio.throttle.*` in version "
         "1. In a unit it is IOReadBandwidthMax= and its like, and in Docker `--device-read-bps`."
@@ -179,8 +174,7 @@ def disk_limit(case: Case) -> Fix | None:
     "slow-twin",
     "Check the disk that is slower than its twin",
     limits=("disk",),
-    trigger="Two disks do the same number of requests, as a mirror's do, and one is far slower.",
-    threshold=f"{_SLOWER_TWIN} times as long for each request.",
+    trigger="A disk is far slower than its mirror, or than several others of its class.",
     why="An array goes at the pace of its slowest member.",
     risk="The array has less redundancy while a disk is replaced.",
     watch="Each member's latency, in `iostat -x`.",
@@ -190,25 +184,15 @@ def disk_limit(case: Case) -> Fix | None:
     is_cause=True,
 )
 def slow_twin(case: Case) -> Fix | None:
-    view = case.view
-    latency = view.rates("disk.latency")
-    latency = latency.drop(stacked_disks(view, map(str, latency.index)))
-    requests = view.rates("disk.reads").add(view.rates("disk.writes"), fill_value=0)
-    for name in map(str, largest(latency).index):
-        own = requests.get(name, 0.0)
-        twins = latency[(requests.reindex(latency.index) - own).abs() < _SAME_REQUESTS * own]
-        busy = (view.amount("disk.busy", name) or 0.0) >= MOST
-        if busy and latency[name] >= _SLOWER_TWIN * twins.min() > 0:
-            return Fix(
-                f"{name} took {duration(latency[name])} for each request, and {twins.idxmin()} "
-                f"{duration(twins.min())} for as many.",
-                steps=[
-                    f"Compare the two: `smartctl -a /dev/{name}`, the write cache, the firmware "
-                    "and the cable. Replace it if nothing explains the gap."
-                ],
-                relief=Span(_SLOWER_TWIN / 2, math.inf),
-            )
-    return None
+    if (found := odd_disk(case.view)) is None:
+        return None
+    name, measured = found
+    step = (
+        f"If it is of their model and does the same work, compare them: `smartctl -a /dev/{name}`, "
+        "the write cache, the firmware and the cable. Replace it if nothing explains the gap."
+    )
+    is_full = (case.view.amount("disk.busy", name) or 0.0) >= MOST
+    return Fix(measured, steps=[step], relief=Span(2.0, math.inf) if is_full else UNKNOWN)
 
 
 @rule(

@@ -112,14 +112,13 @@ def keep_alive(case: Case) -> Fix | None:
     "port-range",
     "Widen the local port range, and reuse closed ports",
     limits=("connections",),
+    variant="ports",
     trigger="Local ports run out.",
     why="With tcp_tw_reuse, a port that closed a second ago can open a new connection at once.",
     risk="A service that listens on a port in the new range may find it taken.",
     watch="TIME_WAIT sockets, in `ss -s`.",
 )
 def port_range(case: Case) -> Fix | None:
-    if case.subject.variant != "ports":
-        return None
     wanted = {"net.ipv4.ip_local_port_range": _WIDEST_PORTS, "net.ipv4.tcp_tw_reuse": "1"}
     present = {name: " ".join(map(str, case.sysctl(name))) or None for name in wanted}
     changes = [
@@ -134,6 +133,7 @@ def port_range(case: Case) -> Fix | None:
     "open-files",
     "Raise the limit on open files",
     limits=("connections",),
+    variant="descriptors",
     trigger="A program has as many files open as it may.",
     why="Each connection takes a descriptor, and the usual limit of 1,024 is soon met.",
     risk="A program that leaks descriptors only fails later.",
@@ -143,8 +143,6 @@ def port_range(case: Case) -> Fix | None:
     for_generator=True,
 )
 def open_files(case: Case) -> Fix | None:
-    if case.subject.variant != "descriptors":
-        return None
     step = f"Start it after `ulimit -n {_OPEN_FILES}`, or set LimitNOFILE={_OPEN_FILES}."
     return Fix(case.evidence, steps=[step, *own_words(case.insides, Lever.OPEN_FILES, _OPEN_FILES)])
 
@@ -153,12 +151,11 @@ def open_files(case: Case) -> Fix | None:
     "conntrack-size",
     "Enlarge the conntrack table",
     limits=("connections",),
+    variant="conntrack",
     trigger="The firewall's table of connections is full.",
     why="A packet that would start an entry in a full table is dropped.",
     risk="About 300 bytes of kernel memory for each entry, for the whole host.",
     watch="net.netfilter.nf_conntrack_count, and `table full` in the kernel's log.",
 )
 def conntrack_size(case: Case) -> Fix | None:
-    if case.subject.variant != "conntrack":
-        return None
     return _raised(case, "net.netfilter.nf_conntrack_max", 0)

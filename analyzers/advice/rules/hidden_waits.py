@@ -51,6 +51,7 @@ def cache_lookups(case: Case) -> Fix | None:
     "drain-output",
     "Write less to the log, or read it faster",
     limits=("dependency",),
+    variant="output",
     trigger="A server is blocked writing to a full pipe, a terminal or a journal.",
     why="A pipe holds 64 KiB. Once it is full, the writer goes no faster than its reader.",
     risk="Lines that are dropped or still buffered are missing after a crash.",
@@ -59,8 +60,6 @@ def cache_lookups(case: Case) -> Fix | None:
     system=None,
 )
 def drain_output(case: Case) -> Fix | None:
-    if case.subject.variant != "output":
-        return None
     steps = [
         "Log fewer lines for each request, or have the log's reader forward them in batches.",
         "If lines may be dropped, do not wait for it: use an asynchronous logger or, for a "
@@ -73,6 +72,7 @@ def drain_output(case: Case) -> Fix | None:
     "standby-commits",
     "Wait for the standby less often, or bring it closer",
     limits=("dependency",),
+    variant="standby",
     trigger="A database's sessions wait for a synchronous standby to confirm their commits.",
     why="Each commit takes a round trip to the standby, and a flush of the standby's disk.",
     risk="Without that wait, a failover can lose the latest commits.",
@@ -81,7 +81,5 @@ def drain_output(case: Case) -> Fix | None:
     system=None,
 )
 def standby_commits(case: Case) -> Fix | None:
-    if case.subject.variant != "standby":
-        return None
     batch = "Batch several changes in each transaction, or use a standby that is closer."
     return Fix(case.evidence, steps=[batch, *own_words(case.insides, Lever.SKIP_STANDBY)])

@@ -117,14 +117,13 @@ def _ignoring_pauses(case: Case, name: str) -> tuple[list[Change], list[str]]:
     "fabric-congestion",
     "Find the congested link in the RDMA fabric",
     limits=("flow-control",),
+    variant="congestion",
     trigger="The fabric tells an RDMA sender to slow down.",
     why="A switch marks packets when a queue builds, and the sender's card then cuts its rate.",
     risk="None on this host.",
     watch="rp_cnp_handled and port_xmit_wait, under /sys/class/infiniband.",
 )
 def fabric_congestion(case: Case) -> Fix | None:
-    if case.subject.variant != "congestion":
-        return None
     steps = [
         "Read the ECN marks and queue depths of each switch port on the way to the receivers.",
         "Look for several senders into one port, and for a receiver whose PCIe link is full.",

@@ -64,10 +64,7 @@ def bind_threads(case: Case) -> Fix | None:
         "solaris": "`pbind` or `psrset`, the driver's threads included",
         "aix": "`execrset`, with MEMORY_AFFINITY=MCM",
     }.get(case.inventory.os or "", "`numactl --cpunodebind=N --membind=N`")
-    return Fix(
-        case.evidence,
-        steps=[f"Run one instance on each socket, and bind it with {how}."],
-    )
+    return Fix(case.evidence, steps=[f"Run one instance on each socket, and bind it with {how}."])
 
 
 @rule(

@@ -3,12 +3,7 @@
 import math
 
 from narrows.analyzers.advice.case import Case
-from narrows.analyzers.advice.knobs import (
-    is_in_effect,
-    knobs_for,
-    own_words,
-    worker_count,
-)
+from narrows.analyzers.advice.knobs import is_in_effect, knobs_for, own_words, worker_count
 from narrows.analyzers.advice.quotas import quota_changes
 from narrows.analyzers.advice.rule import Fix, rule
 from narrows.analyzers.phrases import listed
@@ -243,6 +238,7 @@ def stop_rivals(case: Case) -> Fix | None:
     "steal",
     "Move to dedicated virtual CPUs",
     limits=("cpu-contention",),
+    variant="steal",
     trigger="The hypervisor's steal time is the limit.",
     why="The hypervisor runs something else while this guest wants its CPU.",
     risk="It costs more, and needs a restart.",
@@ -251,8 +247,6 @@ def stop_rivals(case: Case) -> Fix | None:
     for_generator=True,
 )
 def steal(case: Case) -> Fix | None:
-    if case.subject.variant != "steal":
-        return None
     stolen = case.view.amounts("cpu.steal").max()
     return Fix(
         f"The hypervisor took up to {percent(stolen)} of a CPU."

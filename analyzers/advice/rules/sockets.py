@@ -117,6 +117,7 @@ def send_buffer(case: Case) -> Fix | None:
     "receive-buffer",
     "Raise the TCP receive buffer",
     limits=("socket-buffer",),
+    variant="receive-window",
     trigger="This host's receive window is the limit.",
     threshold=_SIZED,
     why="The peer can send at most one window in each round trip.",
@@ -125,8 +126,6 @@ def send_buffer(case: Case) -> Fix | None:
     system=None,
 )
 def receive_buffer(case: Case) -> Fix | None:
-    if case.subject.variant != "receive-window":
-        return None
     window = _window(case, "The receive buffer", "flow.receive_buffer")
     return _tcp_buffer(case, window, "r", "SO_RCVBUF")
 
@@ -135,6 +134,7 @@ def receive_buffer(case: Case) -> Fix | None:
     "peer-window",
     "Raise the receive buffer on the peer",
     limits=("socket-buffer",),
+    variant="peer-window",
     trigger="The window that the peer offers is the limit.",
     threshold=_SIZED,
     why="This host can send at most one window in each round trip. No setting here changes it.",
@@ -144,8 +144,6 @@ def receive_buffer(case: Case) -> Fix | None:
     system=None,
 )
 def peer_window(case: Case) -> Fix | None:
-    if case.subject.variant != "peer-window":
-        return None
     window = _window(case, "The peer's window", "flow.peer_window")
     steps = [
         "On a Linux peer, note `sysctl net.ipv4.tcp_rmem`, and then run "

@@ -9,17 +9,17 @@ from narrows.analyzers.advice.settings import change
 from narrows.analyzers.graph.hops import occupancy
 from narrows.analyzers.graph.profile import describe_hot_code
 from narrows.analyzers.latency.rivals import rivals_of
+from narrows.analyzers.programs.costs import CODE_CHANGE
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES
 from narrows.model.units import quantity
 
 SUBJECT, PLACE = "The tail of latency", 200
-_APPLICATION = "It is a change to the application."
 _IN_ITS_SETTINGS = "Put it in the application's configuration."
 _LEAST_WEIGHT = {"cpu.shares": 2, "cpu.weight": 1}
 _rule = partial(
     rule,
-    risk=_APPLICATION,
+    risk=CODE_CHANGE,
     watch="The 99th percentile, and the causes that `narrows analyze` lists for the tail.",
     lasts="It is part of the application.",
     system=None,
@@ -247,7 +247,7 @@ def pool_for_bursts(case: Case) -> Fix | None:
     holdups=("callee",),
     trigger="The slow requests were those whose call to another program was slow.",
     why="A request takes at least as long as its slowest call.",
-    risk=f"{_APPLICATION} A second call is safe only if it changes nothing.",
+    risk=f"{CODE_CHANGE} A second call is safe only if it changes nothing.",
     watch="The callee's 99th percentile, in `narrows watch hops`.",
 )
 def slow_callee(case: Case) -> Fix | None:

@@ -3,17 +3,15 @@
 import math
 
 from narrows.analyzers.advice.case import Case
-from narrows.analyzers.advice.knobs import (
-    own_words,
-)
+from narrows.analyzers.advice.knobs import own_words
 from narrows.analyzers.advice.quotas import memory_changes
 from narrows.analyzers.advice.rule import Fix, rule
+from narrows.analyzers.programs.costs import CODE_CHANGE
 from narrows.analyzers.programs.knowledge import Lever
 from narrows.analyzers.solve.headroom import Span
 from narrows.model.units import size
 
 SUBJECT, PLACE = "Waiting", 6
-_APPLICATION = "It is a change to the application."
 _MORE_IN_FLIGHT = 4
 # Each operation's own time grows a little as more are under way.
 _IN_FLIGHT_YIELD = Span(0.6, 1.1)
@@ -33,7 +31,7 @@ _DIVIDING = {
     limits=("app-lock",),
     trigger="The work's threads or processes queue for a lock of their own.",
     why="One holder works at a time, so the rate is one over the time for which each holds it.",
-    risk=_APPLICATION,
+    risk=CODE_CHANGE,
     watch="The threads waiting for a lock, in `narrows watch waits`.",
     lasts="It is part of the application.",
     system=None,
@@ -56,6 +54,7 @@ def divide_lock(case: Case) -> Fix | None:
     "share-commits",
     "Shorten the wait for each commit, or share it",
     limits=("disk",),
+    variant="commit",
     trigger="The work waits for its writes to reach the disk.",
     why="A commit takes the disk's whole latency however little it writes, and one flush can "
     "serve many.",
@@ -66,8 +65,6 @@ def divide_lock(case: Case) -> Fix | None:
     system=None,
 )
 def share_commits(case: Case) -> Fix | None:
-    if case.subject.variant != "commit":
-        return None
     general = "Flush less often: on a timer, and not at each commit."
     (relaxed,) = own_words(case.insides, Lever.RELAX_COMMITS) or [general]
     return Fix(
@@ -84,6 +81,7 @@ def share_commits(case: Case) -> Fix | None:
     "no-delay",
     "Set TCP_NODELAY, or send each message in one write",
     limits=("round-trip",),
+    variant="nagle",
     trigger="A small write waits behind one that the peer has not yet acknowledged.",
     why="Nagle's algorithm holds the second write until the first is acknowledged, and the peer "
     "delays that acknowledgement by 40 ms or more because it has no answer to send yet.",
@@ -93,8 +91,6 @@ def share_commits(case: Case) -> Fix | None:
     system=None,
 )
 def no_delay(case: Case) -> Fix | None:
-    if case.subject.variant != "nagle":
-        return None
     step = "Set TCP_NODELAY on the socket that writes twice, or join its writes with writev."
     return Fix(case.evidence, steps=[step], relief=Span(_MORE_IN_FLIGHT, math.inf))
 

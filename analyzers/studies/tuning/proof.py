@@ -9,12 +9,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from narrows.analyzers.diagnosis import Diagnosis
-from narrows.analyzers.studies.statistics import (
-    CONFIDENCE,
-    Ratio,
-    failed_share,
-    fails_more,
-)
+from narrows.analyzers.studies.statistics import CONFIDENCE, Ratio, failed_share, fails_more
 from narrows.analyzers.studies.tuning.result import Outcome
 from narrows.analyzers.studies.yardstick import Yardstick
 from narrows.model.errors import UsageError
