@@ -80,10 +80,8 @@ class Gaps:
             return commands[:_MOST_ASKED]
         if self._is_stalled() and (commands := self._commands(_HARDWARE)):
             return [*self._dimms(), *commands]
-        if (self._of_a_network() and not self._suspicions()) or view.inventory.os in (
-            "solaris",
-            "aix",
-        ):
+        is_unix = view.inventory.os in ("solaris", "aix")
+        if is_unix or (self._of_a_network() and not self._suspicions()):
             return network_survey(view) or recording
         return [*self._dimms(), *self._commands(self._bearing())][:_MOST_ASKED] or recording
 

@@ -152,12 +152,9 @@ def _descriptors(system: System, survey: Survey) -> None:
         for process in filter(None, map(inventory.processes.get, program.processes)):
             limit = process.descriptor_limit
             if limit and process.descriptors >= _USED_UP * limit:
-                seen = (
-                    f"{program.name} had {process.descriptors:,} files open, of {limit:,} allowed."
-                )
-                _out_of_descriptors(system, survey, program.name, limit, seen).programs = (
-                    program.id,
-                )
+                name, opened = program.name, process.descriptors
+                seen = f"{name} had {opened:,} files open, of {limit:,} allowed."
+                _out_of_descriptors(system, survey, name, limit, seen).programs = (program.id,)
                 return
     allowed = inventory.settings.get("ulimit.nofile", "")
     if load and load.failed_connections and (asked := load.streams):

@@ -73,15 +73,11 @@ def _interrupts(system: System, survey: Survey) -> None:
             _lead(survey, "irq-cpu", "some CPUs", None, summary, said, Subject(direction="rx"))
 
 
-def _is_one_cpu(cpus: float) -> bool:
-    return FULL <= cpus <= 2 - FULL
-
-
 def _one_cpus_worth(system: System, survey: Survey) -> None:
     """A process with many busy threads seldom stops at just one CPU."""
     view = system.view
     used = view.rates("process.cpu")
-    if used.empty or (system.mean_occupied or 0) >= FULL or not _is_one_cpu(used.max()):
+    if used.empty or (system.mean_occupied or 0) >= FULL or not FULL <= used.max() <= 2 - FULL:
         return
     if stall_evidence(system):  # then what it waits for is the question
         return

@@ -25,7 +25,6 @@ KINDS = (
         (Trait.OF_A_PROGRAM,),
         (WrongFix("A faster disk", "The disk is busy only because memory keeps giving data up."),),
         "waits for",
-        explains=(Trait.DROPS,),
         inflates=("disk", Trait.FULL_CPU),
         settled_by=("ram.scanned", "ram.swap_in"),
     ),
@@ -143,12 +142,8 @@ def _host(system: System, survey: Survey) -> None:
     if not any(signs) or (_stalled(system) < _STALLED and not futile_reclaim):
         return
     # Pressure beside plenty of free memory is some other cgroup's, at its own limit.
-    if (
-        not (short or reclaimer or swapped)
-        and total
-        and (left or 0) > MOST * total
-        and not view.rate("ram.swap_out")
-    ):
+    is_quiet = not (short or reclaimer or swapped or view.rate("ram.swap_out"))
+    if is_quiet and total and (left or 0) > MOST * total:
         return
     evidence: Lines = []
     if total and left is not None:

@@ -85,12 +85,9 @@ def _from_threads(system: System, survey: Survey, workers: list[Worker]) -> None
         _nearly_full(system, survey, worker, station)
     for group in full.values():
         _accuse(system, survey, group)
-    for program in (
-        system.path
-        if system.is_job and not any(w.on_path for g in full.values() for w in g)
-        else ()
-    ):
-        _in_turn(system, survey, program)
+    if system.is_job and not any(one.on_path for group in full.values() for one in group):
+        for program in system.path:
+            _in_turn(system, survey, program)
     if own and not any(_fills_a_cpu(system, worker) for worker in own):
         survey.clear("thread", f"The busiest, {own[0].label}, used {percent(own[0].cpu)} of a CPU.")
 
