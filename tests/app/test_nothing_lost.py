@@ -64,7 +64,7 @@ def test_a_damaged_block_costs_only_itself(tmp_path, whole):
 
 def test_a_capture_of_a_newer_format_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "FORMAT_VERSION", writer.FORMAT_VERSION + 1)
-    done = narrows("analyze", write_records(tmp_path / "run", records_of(SAMPLE)))
+    done = in_process("analyze", write_records(tmp_path / "run", records_of(SAMPLE)))
     assert done.returncode == 2
     assert "newer than this narrows reads (1). Upgrade narrows." in done.stderr
 

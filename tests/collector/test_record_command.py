@@ -19,7 +19,7 @@ from narrows.collectors import load as load_module
 from narrows.collectors.recorder import Options, record
 from narrows.model.capture.records import ROWS
 from narrows.parsers.capture import read_capture
-from support.places import NARROWS, narrows
+from support.places import NARROWS, in_process, narrows
 from support.recordings import records_of
 
 pytestmark = pytest.mark.live
@@ -56,7 +56,7 @@ def test_the_loads_input_output_and_status_pass_through_and_are_kept(capture):
     assert (run.load.command, run.load.exit_status) == (load, 7)
     assert (run.load.output, run.labels) == ("said\ntrouble\n", {"a": "b=c"})
     assert not any(b"hunter2" in record.data for record in records_of(capture))
-    assert narrows("analyze", capture).returncode == 0
+    assert in_process("analyze", capture).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from narrows.model.inventory import Inventory, Thread
 from narrows.parsers.load import load_inputs
 from narrows.reports.export import write_csv
 from support.ingest import NOON, figures, load_text, stats, transcript, write
-from support.places import narrows
+from support.places import in_process
 from support.runs import steady_run
 
 
@@ -29,7 +29,7 @@ def as_csv(run):
 def test_the_command_writes_what_python_gives(source, tmp_path):
     frame = tidy.tidy_frame(load_inputs([source]))
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
-    assert narrows("export", source, "-o", tmp_path / "x.csv").returncode == 0
+    assert in_process("export", source, "-o", tmp_path / "x.csv").returncode == 0
     assert main(["export", str(source), "-o", str(tmp_path / "x.parquet")]) == 0
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "x.parquet"), frame)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "x.csv", parse_dates=["time"]), frame)

@@ -10,7 +10,7 @@ from narrows.model.errors import InputError, UsageError
 from narrows.parsers.sweep import find_sweep
 from narrows.sweeping.arguments import fill, make_plan
 from narrows.sweeping.folder import open_folder
-from support.places import NARROWS, narrows
+from support.places import NARROWS, in_process, narrows
 from support.ssh_lab import wait_for
 
 LOAD = (
@@ -86,7 +86,7 @@ def test_a_failed_point_is_survived_reported_and_tried_again(tmp_path):
     done = sweep(tmp_path, "--vary", "n=1,2,3")
     assert done.returncode == 0
     assert "status 4 (no route)" in done.stderr
-    result = json.loads(narrows("analyze", tmp_path / "out", "--json").stdout)
+    result = json.loads(in_process("analyze", tmp_path / "out", "--json").stdout)
     assert [point["throughput"]["value"] for point in result["points"]] == [100, None, 300]
     assert any("n=2" in text and "no route" in text for text in result["warnings"])
     (tmp_path / "broken2").unlink()

@@ -7,6 +7,7 @@ the tests that only compute. `quiet` and `light` ones also run ahead of all othe
 import contextlib
 import fcntl
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,7 +26,7 @@ class Turns:
 
     def __init__(self, niceness):
         self._niceness = niceness  # of the tests that only compute
-        # Any two files that all workers see will do. The gate keeps newcomers behind one who waits.
+        # Any two files that all workers see will do. A quiet test holds the gate as it waits.
         self._gate, self._machine = (
             os.open(path, os.O_RDONLY) for path in (os.path.dirname(__file__), __file__)
         )
@@ -39,9 +40,10 @@ class Turns:
     def pytest_runtest_protocol(self, item, nextitem):
         if not self._alone:
             self._alone = _has(item, "quiet")
-            fcntl.flock(self._gate, fcntl.LOCK_EX)
+            fcntl.flock(self._gate, fcntl.LOCK_SH if self._alone else fcntl.LOCK_EX)
             fcntl.flock(self._machine, fcntl.LOCK_EX if self._alone else fcntl.LOCK_SH)
-            fcntl.flock(self._gate, fcntl.LOCK_UN)
+            if not self._alone:
+                fcntl.flock(self._gate, fcntl.LOCK_UN)
         if self._may_renice:
             marked = (niceness for mark, niceness in _NICENESS.items() if _has(item, mark))
             os.setpriority(os.PRIO_PROCESS, 0, next(marked, self._niceness))
@@ -52,12 +54,18 @@ class Turns:
             if not (self._alone and nextitem and _has(nextitem, "quiet")):
                 self._alone = False
                 fcntl.flock(self._machine, fcntl.LOCK_UN)
+                fcntl.flock(self._gate, fcntl.LOCK_UN)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
-        """The files that take longest start first, so that no worker is left alone at the end."""
+        """The files that take longest start first, so that no worker is left alone at the end.
+
+        The largest then computes while the live ones sleep.
+        """
+        sizes = Counter(item.path for item in items)
         quiet, live = ({item.path for item in items if _has(item, m)} for m in ("quiet", "live"))
-        items.sort(key=lambda item: (item.path not in quiet, item.path not in live))
+        first = (quiet, {path for path, _ in sizes.most_common(1)}, live)
+        items.sort(key=lambda item: [item.path not in files for files in first])
 
 
 def _has(item, marker):
