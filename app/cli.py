@@ -29,6 +29,7 @@ COMMANDS = (
     ("bundle", "bundle", "write the collector as one file"),
 )
 BAD_USAGE = 2
+_READERS = ("watch", "analyze", "report", "compare", "export", "redact")  # which run no load
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -88,6 +89,9 @@ def program() -> int:
     # Importing pandas makes many objects and no garbage: searching them, then and again at exit,
     # is a fifth of a short analysis.
     gc.set_threshold(50_000)
+    # NumPy starts a spinning thread for each CPU. A load must not inherit this setting.
+    if sys.argv[1:2] and sys.argv[1] in _READERS:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return main()
     finally:

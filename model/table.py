@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
 
 Provenance = Literal["recorded", "reconstructed", "simulated"]
 
@@ -29,14 +28,6 @@ class Window(NamedTuple):
     @property
     def seconds(self) -> float:
         return self.end - self.start
-
-
-def frame_of(
-    values: NDArray[np.floating], ends: "pd.Index[Any]", instances: "pd.Index[Any]"
-) -> pd.DataFrame:
-    """Without the constructor's checks, which take longer than filling a small table."""
-    block = (values.T, np.arange(len(instances)))
-    return cast(pd.DataFrame, create_dataframe_from_blocks([block], ends, instances))
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from narrows.analyzers.diagnosis import Program
@@ -103,7 +104,8 @@ def _profiled(insides: Insides, stacks: list[Hotspot], whole: float) -> Iterator
         named = (row for row in rows if not (row.hint or is_interpreter(row.symbol)))
         said = f"{cost.what} took {percent(share)} of {whose}"
         said += f", as in {place_of(row)}." if (row := next(named, None)) else "."
-        texts = {text for spot in spots for frame in spot.frames for text in frame}
+        stacked = ((one.symbol, one.module, *one.callers, *one.caller_modules) for one in spots)
+        texts = set[str]().union(*stacked)
         signs = {sign for text in texts for sign in signs_in(text) if sign.cost is cost}
         owners = tuple(one for one in PROGRAMS if signs.intersection(one.signs))
         yield Waste(cost, share, said, "profile", insides, known_from=owners)
@@ -111,7 +113,8 @@ def _profiled(insides: Insides, stacks: list[Hotspot], whole: float) -> Iterator
 
 def _at_its_sign(spot: Hotspot, cost: Cost) -> Hotspot:
     """Cut to the innermost frame that shows the cost. A scan's memcpy says nothing of a scan."""
-    for symbol, module in reversed(spot.frames):
+    callers = zip_longest(spot.callers, spot.caller_modules, fillvalue="")
+    for symbol, module in chain([(spot.symbol, spot.module)], callers):
         if any(sign.cost is cost for sign in (*signs_in(symbol), *signs_in(module))):
             return replace(spot, symbol=symbol, module=module)
     return spot

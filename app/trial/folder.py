@@ -18,7 +18,6 @@ from narrows.model.errors import InputError, UsageError
 from narrows.model.latency_bound import LatencyBound
 from narrows.output import write_whole
 from narrows.parsers.load import load_inputs
-from narrows.reports.tuning_files import tuning_files
 
 INDEX = "tune.json"
 _VERSION = 1
@@ -34,6 +33,8 @@ def prepare(folder: Path) -> None:
 
 
 def save(folder: Path, tuning: Tuning) -> None:
+    from narrows.reports.tuning_files import tuning_files  # which a report would import in vain
+
     files = {INDEX: json.dumps(_index(tuning), indent=1), **tuning_files(tuning)}
     for name, content in files.items():
         path = folder / name

@@ -9,7 +9,7 @@ import pandas as pd
 
 from narrows.model.hops import Hop, Turns
 from narrows.model.run import Run
-from narrows.model.table import Table, frame_of
+from narrows.model.table import Table
 from narrows.parsers.capture.hop_summaries import Interval, Looks, Packets
 
 # A metric, the interval, and its value there: a number, or one for each part of an instance.
@@ -190,7 +190,7 @@ def add_tables(run: Run, hops: Mapping[str, HopSeries]) -> None:
             column[measured.get((metric, name.partition("/")[0]), [])] = 0.0
             column[list(columns[name])] = list(columns[name].values())
         instances = pd.Index(names, dtype=object)
-        frame = frame_of(values[order], lengths.index, instances)
+        frame = pd.DataFrame(values[order], lengths.index, instances, copy=False)
         run.tables[metric] = Table(frame, np.asarray(lengths, np.float64), "narrows record")
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from narrows.model.metrics import METRICS
 from narrows.model.run import Run
-from narrows.model.table import Table, frame_of
+from narrows.model.table import Table
 from narrows.parsers import rates
 from narrows.parsers.capture.blocks import Block, Times, Values, merge_rows
 from narrows.parsers.files import limits
@@ -128,7 +128,8 @@ class Store:
             rows = ends.searchsorted(piece.ends)
             seconds[rows] = piece.seconds
             _place(values, rows, places, piece)
-        return Table(frame_of(values, index, self.index_of(kept)), seconds, "narrows record")
+        frame = pd.DataFrame(values, index, self.index_of(kept), copy=False)
+        return Table(frame, seconds, "narrows record")
 
     def _number(self, metric: str, names: Sequence[str]) -> NDArray[np.int32]:
         """Each instance's column. Batch after batch mostly names the same ones."""

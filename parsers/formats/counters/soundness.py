@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,7 @@ def sound(
     return frames
 
 
+@lru_cache(maxsize=4096)
 def _coarseness(instance: str) -> int:
     """0 for one CPU, channel, link or port, and more for ever larger sums of them."""
     return 2 * instance.split("/").count(ALL) + bool(re.fullmatch(r"socket\d+", instance))
@@ -103,17 +105,13 @@ def _possible(
 
 def _one_level(metric: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Tools print parts beside their totals. Keep the finest level that is complete."""
-    levels: dict[int, list[str]] = {}
-    for key in frame:
-        levels.setdefault(_coarseness(str(key)), []).append(str(key))
-    if len(levels) == 1:
+    levels = np.array([_coarseness(str(key)) for key in frame])
+    if (finest := levels.min()) == levels.max():
         return frame
-    parts = [frame[levels[level]] for level in sorted(levels)]
-    if metric in (*_PER_CPU_ONLY, "core.cpi"):
-        return parts[0]
-    sums = [float(np.nansum(part.to_numpy())) for part in parts]
-    pairs = zip(parts, sums, strict=True)
-    return next(part for part, total in pairs if total >= _COMPLETE * max(sums))
+    if metric not in (*_PER_CPU_ONLY, "core.cpi"):
+        sums = np.bincount(levels, np.nansum(frame.to_numpy(), axis=0))
+        finest = levels[sums[levels] >= _COMPLETE * sums.max()].min()
+    return frame.take(np.flatnonzero(levels == finest), axis=1)
 
 
 def _drop_partial_cpus(frames: Frames, given: Frames) -> None:
@@ -134,7 +132,7 @@ def _drop_unconnected(frames: Frames, family: str) -> None:
     traffic = [frames[metric] for metric in metrics if metric.endswith(("_bytes", "utilization"))]
     used = {key for frame in traffic for key in frame.columns[_moves(frame)]}
     if traffic and (used or family != "pcie"):
-        for metric in metrics:
+        for metric in (one for one in metrics if not used.issuperset(frames[one])):
             frames[metric] = frames[metric].loc[:, frames[metric].columns.isin(used)]
 
 
