@@ -16,15 +16,15 @@ DISK_TIMING = ("disk.latency", "disk.reads", "disk.writes")
 
 def between(totals: Rates, times: NDArray[np.float64]) -> Rates:
     """The rate from each reading to the next. A reset is a gap."""
-    found = per_second(growth(totals), np.diff(times))
+    found = per_second(growth(totals), times[1:] - times[:-1])
     drop_falls(found)
     return found
 
 
-def growth(totals: Rates, wrap_bits: ArrayLike = 0) -> Rates:
+def growth(totals: Rates, wrap_bits: ArrayLike | None = None) -> Rates:
     """Negative where a total fell. `wrap_bits` is by column, and 0 for one that does not wrap."""
     steps = totals[1:] - totals[:-1]
-    if np.any(wrap_bits) and (fell := steps < 0).any():
+    if wrap_bits is not None and np.any(wrap_bits) and (fell := steps < 0).any():
         top = np.broadcast_to(2.0 ** np.asarray(wrap_bits), steps.shape)[fell]
         wrapped = steps[fell] + top
         # Just over the top can only be one wrap.

@@ -1,5 +1,7 @@
 """A value that cannot be, such as a rate above the wire's, is a fault of the measurement."""
 
+import numpy as np
+
 from narrows.model.run import Run
 from narrows.model.units import quantity
 from narrows.parsers.merge.series import CPU_STATES, Series
@@ -31,10 +33,10 @@ def drop_impossible_rates(run: Run, metrics: set[str]) -> None:
             nic = run.inventory.nics.get(name)
             if nic is None or not nic.speed or nic.virtual or nic.lower:
                 continue
-            bits = table.values[name] * 8
+            bits = table.values.to_numpy()[:, table.values.columns.get_loc(name)] * 8
             if (impossible := bits > _IMPOSSIBLE * nic.speed).any():
                 run.warn(
-                    f"{name} shows {quantity(bits.max(), 'bit/s')}, more than its speed of "
+                    f"{name} shows {quantity(np.nanmax(bits), 'bit/s')}, more than its speed of "
                     f"{quantity(nic.speed, 'bit/s')}. Those samples are left as gaps; check the "
                     "times, --elapsed and the speed."
                 )

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,8 @@ class HostSeries:
         # Raw samples come first, and so are preferred to the server's averages of them.
         self.series = sorted(series, key=lambda one: (one.step or 0, -len(one.times)))
         self.edges = self._timeline()
+        self._seconds = np.diff(self.edges)
+        self._ends: dict[float, pd.Index] = {}
         self.was_reset = False
         self._inventory = Inventory()
         self._programs: dict[tuple[str, str], str] = {}
@@ -71,10 +73,13 @@ class HostSeries:
         return run
 
     def table(self, columns: Columns, started: float) -> Table:
-        values = np.maximum(np.column_stack(list(columns.values())), 0)
-        names = pd.Index(list(columns), dtype=object)
-        frame = pd.DataFrame(values, self.edges[1:] - started, names, copy=False)
-        return Table(frame, np.diff(self.edges), SOURCE)
+        """The tables of a host share their times, and like hosts the names of their instances."""
+        if started not in self._ends:
+            self._ends[started] = pd.Index(self.edges[1:] - started)
+        values = np.array(list(columns.values())).T
+        np.maximum(values, 0, out=values)
+        frame = pd.DataFrame(values, self._ends[started], _index_of(*columns), copy=False)
+        return Table(frame, self._seconds, SOURCE)
 
     def total(self, terms: Iterable[tuple[Series, Floats]]) -> Floats:
         """The sum of different series. Copies of one series only fill each other's gaps."""
@@ -145,6 +150,11 @@ class HostSeries:
                 owner.settings[setting] = str(value)
             else:
                 setattr(owner, field, value)
+
+
+@lru_cache(maxsize=256)
+def _index_of(*names: str) -> pd.Index:
+    return pd.Index(names, dtype=object)
 
 
 def _describe(inventory: Inventory, name: str, columns: dict[str, Columns]) -> None:
