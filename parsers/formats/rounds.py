@@ -29,7 +29,7 @@ from narrows.parsers.text.cells import (
 )
 
 Indexes = Sequence[int] | Places | int
-_CELLS_AT_ONCE = 2**17
+_CELLS_AT_ONCE = 2**15
 
 
 def alike(shapes: Places, starts: Mask, in_order: bool = False) -> Iterator[Places]:

@@ -88,7 +88,7 @@ class _Spellings:
 
     def __init__(self) -> None:
         self._text, self._ends = bytearray(), bytearray(np.zeros(2, np.int32))
-        self._values = bytearray(np.array([np.nan]))
+        self._times = [np.zeros(1, bool)]
         self._common = [pa.array([""])]
         self._pieces: list[tuple[Mask, int]] = []
 
@@ -102,30 +102,29 @@ class _Spellings:
         rare &= lengths <= _LONGEST_COUNTER
         rare[words] = pc.is_in(pc.ascii_trim(own.take(words), digits + "-/. T"), _MINUTES)
         self._pieces.append((rare, len(self)))
-        strings = figures = own.filter(rare)
-        if rare[words].any():
-            figures = pc.if_else(plain[rare], strings, None)
-        self._append(strings, np.asarray(figures.cast(pa.float64())))
+        self._append(own.filter(rare))
+        self._times.append(~plain[rare])
         self._common.append(own.filter(~rare))
 
-    def _append(self, strings: Any, values: Figures) -> None:
+    def _append(self, strings: Any) -> None:
         if len(strings):
             ends = np.frombuffer(strings.buffers()[1], np.int32)[1 : len(strings) + 1]
             self._ends += (ends + len(self._text)).data
             self._text += memoryview(strings.buffers()[2])[: ends[-1]]
-            self._values += values.data
 
     def united(self) -> tuple[Any, Values, Places, Iterator[Places]]:
-        """All of them, their values and kinds, and for each piece the places there of its own."""
+        """All of them, the common ones' values, all kinds, and each piece's places among them."""
         common = pc.dictionary_encode(pa.concat_arrays(self._common))
         numbers, last = common.indices.to_numpy(), len(self) - 1
         parts = np.split(numbers, np.cumsum([len(one) for one in self._common]))[1:]
         values, powers = _values_of(others := pa.concat_arrays([common.dictionary[1:]]))
-        self._append(others, values)
-        figures = np.frombuffer(self._values), np.append(np.full(last + 1, -1, np.int8), powers)
+        self._append(others)
+        figures = np.append(np.nan, values), np.append(np.int8(-1), powers)
         words = np.flatnonzero(np.isnan(values))
         words = np.append(0, words[~matching(others.take(words), _CHANGEABLE)] + last + 1)
-        kinds = np.isnan(figures[0]).astype(np.min_scalar_type(len(words) + 1))
+        kinds = np.concatenate([*self._times, np.isnan(values)]).astype(
+            np.min_scalar_type(len(words) + 1)
+        )
         kinds[words] = np.arange(len(words)) + 2
 
         def places(rare: Mask, first: int, others: Places) -> Places:
@@ -145,7 +144,6 @@ def _values_of(spellings: Any) -> Values:
     values[plain] = spellings.filter(plain).cast(pa.float64()).to_numpy()
     values[values > 1e20] = np.nan  # no counter is longer than 2**64
     others = np.flatnonzero(~plain)
-    others = others[matching(spellings.take(others), f"{_SIMPLE}|{_GROUPED}")]
     others = others[matching(spellings.take(others), _LIKE_A_FIGURE)]
     if not len(others):
         return values, powers
@@ -161,6 +159,7 @@ def _values_of(spellings: Any) -> Values:
     values[others[thousands]] = bare.cast(pa.float64()).to_numpy()
     others = others[~thousands]
     others = others[np.asarray(pc.utf8_length(spellings.take(others))) <= _LONGEST_GROUPED]
+    others = others[matching(spellings.take(others), _GROUPED)]
     words = spellings.take(others).to_pylist()
     values[others] = np.array([decimal(word.rstrip("%")) for word in words], float)
     return values, powers
@@ -219,7 +218,7 @@ def spread(starts: Places, counts: Places) -> Places:
 
 
 class Cells:
-    """Each spelling is held and converted once. Blank lines are left out."""
+    """Each spelling is held once. Blank lines are left out."""
 
     def __init__(self, pieces: Iterable[bytes], delimiter: str | None = None) -> None:
         """`pieces` are UTF-8, in whole lines. Without a delimiter, blanks separate the cells."""
@@ -316,7 +315,12 @@ class Cells:
     ) -> Figures:
         """NaN where there is none. A figure with a suffix, as 12k, is scaled by `suffixed`."""
         values, powers = self._figures
-        found, suffixes = values.take(codes), powers.take(codes)
+        # The rare spellings come first. They are converted only now, and many never are.
+        places = codes.astype(np.intp) - (len(self.spellings) - len(values))
+        found, suffixes = values.take(places, mode="clip"), powers.take(places, mode="clip")
+        if (rare := places <= 0).any():
+            rare &= self.kinds.take(codes, mode="clip") == 0
+            found[rare] = self.spellings.take(codes[rare]).cast(pa.float64())
         if suffixes.max(initial=-1) < 0:
             found *= scale
         else:  # the last entry is for the -1 of a figure that has no suffix

@@ -10,7 +10,8 @@ from narrows.parsers.formats.grid import Instances, labelled_grid
 from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
-from narrows.parsers.text.cells import Figures, Places
+from narrows.parsers.text.cells import Figures, Places, changes
+from narrows.parsers.text.stamps import stamp_lines
 
 _STATE = r"(?P<state>ESTAB(?:LISHED)?|(?:TIME|CLOSE)[-_]WAIT|SYN[-_](?:SENT|RECV)|UNCONN)"
 _QUEUES = rf"(?P<unread>{COUNT}) +(?P<unsent>{COUNT}) +\S+:\S+ +\S+:\S+"
@@ -60,8 +61,10 @@ def _counted(grid: Matched) -> Iterator[tuple[str, Places, Figures]]:
     for state, rows in grid.instances("state").groups():
         if "-" in (name := state.lower().replace("_", "-")):
             yield name, grid.lines[rows], np.nan_to_num(grid.at(rows).figures("count"), nan=1)
+    dated = changes(stamp_lines(grid.cells)[0].searchsorted(grid.lines))  # so that no round is lost
     for queue in _WAITING:
-        yield f"with {queue} data", grid.lines, (grid.figures(queue) >= _BACKED_UP).astype(float)
+        kept = (full := grid.figures(queue) >= _BACKED_UP) | dated
+        yield f"with {queue} data", grid.lines[kept], full[kept].astype(float)
 
 
 FORMAT = linux_format(
