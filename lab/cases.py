@@ -11,11 +11,13 @@ ignores case, and an empty cell asks for nothing.
     first fix never says  a pattern that its title must not match
     fixed is not          the verdicts that are wrong for the fixed run; "-" if there is no such run
     fixed never says      a pattern that the title of the fixed run's first fix must not match
+    broken run by         "probe" if only experiments can show the cause; this column is optional
 """
 
 import csv
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -34,6 +36,7 @@ capture=$1; shift
 if [ $# = 0 ]; then set -- -d "$LAB_SECONDS"; else set -- -- "$@"; fi
 exec "$0" -m narrows record -o "$capture" "$@"
 """
+_PROBE = 'folder=$1; shift; exec "$0" -m narrows probe --yes -o "$folder" -- "$@"'
 
 
 @dataclass(frozen=True)
@@ -55,14 +58,15 @@ class Case:
     def record(self, folder: Path, variant: str, seconds: int) -> bool:
         """Leaves the capture in `folder`, and beside it what the case printed."""
         capture = self.capture(folder, variant)
-        capture.unlink(missing_ok=True)
-        wrapper = ["sh", "-c", _RECORD, sys.executable, str(capture)]
+        _remove(capture)
+        is_probed = variant == "broken" and self.answer.get("broken run by") == "probe"
+        wrapper = ["sh", "-c", _PROBE if is_probed else _RECORD, sys.executable, str(capture)]
         environment = os.environ | {"LAB_SECONDS": str(seconds), "LAB_LIB": str(STACKS / "lib")}
         with capture.with_suffix(".txt").open("w") as log:
             command = ["bash", str(self.script), variant, "--", *wrapper]
             status = subprocess.call(command, env=environment, stdout=log, stderr=log)
         if status:
-            capture.unlink(missing_ok=True)
+            _remove(capture)
         return capture.exists()
 
     def mistakes(self, variant: str, diagnosis: "Diagnosis") -> list[str]:
@@ -96,6 +100,12 @@ def cases_in(folder: Path = STACKS) -> list[Case]:
 
 def first_fix(diagnosis: "Diagnosis") -> "Finding | None":
     return next((one for one in diagnosis.findings if one.helps_now), None)
+
+
+def _remove(capture: Path) -> None:
+    """A probe leaves a folder."""
+    shutil.rmtree(capture, ignore_errors=True)
+    capture.unlink(missing_ok=True)
 
 
 def _allows(kinds: list[str], kind: str) -> bool:

@@ -27,6 +27,11 @@ class Experiment:
     neighbour_kept: float | None = None  # its rate beside the work, over its rate alone
     skipped: str | None = None  # why it was not made
 
+    @property
+    def pauses(self) -> bool:
+        """One that fills the cache in a program's pauses is held against the pauses alone."""
+        return self.kind == "pause" or (self.kind == "cache" and self.program is not None)
+
 
 @dataclass
 class Probe:
@@ -34,4 +39,5 @@ class Probe:
     sliced: bool = False  # the experiments took turns within each run
     # The distinct bytes, in whole pages, that the busiest program reaches in a second of CPU time.
     reach: float | None = None
+    later_reach: float | None = None  # some milliseconds on, in pages that it has not yet reached
     page_miss_rate: float | None = None  # its reach if it waited for memory once for each page

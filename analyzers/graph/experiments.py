@@ -15,6 +15,9 @@ _KEPT = 0.95
 # Misses that went to memory already get a fifth slower beside a neighbour. Hits that become misses
 # get several times slower.
 _EVICTED = 0.6
+# Without the cache a stream loses about a tenth. Scattered loads lose a quarter or more, since
+# their page tables then come from memory too.
+_UNCACHED = 0.82
 # Of Probe.page_miss_rate. To mark a page as reached costs a wait too, so loops that only miss reach
 # from a quarter of it. One that hashes its way through memory reaches a tenth.
 _SCATTERED = 0.17
@@ -88,7 +91,8 @@ def described(one: Experiment) -> str:
         "pause": f"{paused} paused for {dose} of the time",
         "cpus": f"{one.program or 'its programs'} on {dose} fewer CPUs",
         "memory": "a neighbour that streams through memory",
-        "cache": "a neighbour that fills the last-level cache",
+        "cache": "a neighbour that fills the last-level cache"
+        + f" in {one.program}'s pauses" * one.pauses,
         "disk": "a neighbour that keeps the disk busy",
     }[one.kind]
 
@@ -125,7 +129,7 @@ def _on_fewer_cpus(probe: Probe, name: str) -> Reading | None:
 
 
 def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
-    memory, cache = made(probe, "memory"), made(probe, "cache")
+    memory, cache = made(probe, "memory"), made(probe, "cache", name) or made(probe, "cache")
     # Only work that draws much bandwidth itself slows a streaming neighbour in turn.
     if memory and (kept := memory.neighbour_kept) and kept < 1 - (memory.dose or 0) / 2:
         summary = f"{name} waits for memory's bandwidth, while its CPUs look busy."
@@ -133,28 +137,42 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
         sweeps = probe.reach is None or probe.reach >= _SWEEPING
         waits = is_slower(memory) or (sweeps and not had_room(memory))
         return Reading("bandwidth", summary, memory, also) if waits else None
-    if no_slower(made(probe, "cpus", name)):
+    if no_slower(fewer := made(probe, "cpus", name)):
         return None
-    felt = [one for one in (cache, memory) if one and is_slower(one)]
-    worst = min(felt, key=_value, default=None)
+    hurt = [one for one in (cache, memory) if one and _value(one) < _UNCACHED]
+    worst = min(filter(is_slower, hurt), key=_value, default=None)
     scattered = (probe.reach or 0) >= _SCATTERED * (probe.page_miss_rate or float("inf"))
     if worst and (_value(worst) <= _EVICTED or (probe.reach is not None and not scattered)):
         summary = f"{name} depends on keeping its data in the last-level cache."
         return Reading("cache", summary, worst)
-    if memory and (scattered or worst):
+    streams = scattered and cache and _streams(probe, cache) and not is_slower(fewer)
+    if cache and streams and not memory:
+        summary = f"{name} seems to wait for the bandwidth that one core gets from memory."
+        return Reading("bandwidth", summary, cache, _reaches(probe))
+    telling = worst or (memory if scattered and had_room(memory) else None)
+    if telling and (scattered or memory) and not streams:
         summary = (
             f"{name} seems to wait for memory's latency, on scattered loads that miss the caches."
         )
-        also = f"It drew little bandwidth itself. {_reaches(probe) * scattered}".strip()
-        return Reading("latency", summary, memory, also)
-    if scattered and (unmade := next((o for o in probe.experiments if o.kind == "memory"), None)):
+        also = f"{'It drew little bandwidth itself.' * bool(memory)} {_reaches(probe) * scattered}"
+        return Reading("latency", summary, telling, also.strip())
+    if scattered and (unsure := next((o for o in probe.experiments if o.kind == "memory"), None)):
         summary = f"{name} seems to wait for loads that miss the caches."
-        also = f"{_reaches(probe)} Only a neighbour could tell scattered loads from a stream."
-        return Reading("misses", summary, unmade, also)
-    if memory and had_room(memory) and probe.reach is not None:
+        also = f"{_reaches(probe)} No neighbour could tell scattered loads from a stream."
+        return Reading("misses", summary, unsure, also)
+    # Several threads can fill the memory together, unless they scale.
+    alone = cache if fewer is None or in_proportion(fewer) else None
+    if probe.reach is not None and not hurt and had_room(spared := memory or alone) and spared:
         also = "" if cache else "Whether it needs the last-level cache could not be tried."
-        return Reading("computing", f"{name} computes, and does not wait for memory.", memory, also)
+        return Reading("computing", f"{name} computes, and does not wait for memory.", spared, also)
     return None
+
+
+def _streams(probe: Probe, cache: Experiment) -> bool:
+    """It has little use for the cache. Nor has a stride, but that comes back to the same pages."""
+    assert cache.effect
+    is_uncached = cache.effect.value >= _UNCACHED and cache.effect.low > _EVICTED
+    return is_uncached and (probe.later_reach or 0) >= (probe.reach or 0) / 2
 
 
 def _value(one: Experiment) -> float:

@@ -26,7 +26,8 @@ def too_short(system: System) -> Verdict | None:
     recorded_here = run.load_window is not None or run.collector_cpu is not None
     span = run.load_window or run.span
     seconds = span.seconds if span else 0.0
-    if not recorded_here or seconds >= SHORTEST_RUN:
+    was_repeated = run.probe and any(one.effect for one in run.probe.experiments)
+    if not recorded_here or was_repeated or seconds >= SHORTEST_RUN:
         return None
     evidence = [f"A run needs {duration(SHORTEST_RUN)} to get past its start-up; ten are better."]
     if run.load and run.load.exit_status:

@@ -31,10 +31,18 @@ class Arm:
     paused_seconds: float = 0.0
     reached: bool = False  # some process of its programs was found
     neighbour_rates: list[float] = field(default_factory=list)
+    felt: int = 0  # of the rates, those after which a test loop still felt the neighbour
+    was_unfelt: bool = False
+    control: "Arm | None" = None  # what it is held against, if that is another experiment
 
     @property
     def kind(self) -> str:
         return self.experiment.kind if self.experiment else "control"
+
+    @property
+    def paused_share(self) -> float:
+        one = (self.control or self).experiment
+        return (one.dose or 0.0) if one and one.pauses else 0.0
 
 
 class Disturber:
@@ -49,7 +57,7 @@ class Disturber:
     def programs_of(self, one: Experiment | None) -> list[Program]:
         """Those that it pauses or confines."""
         path = self.members.path
-        if one is None or one.kind not in ("pause", "cpus"):
+        if one is None or not (one.pauses or one.kind == "cpus"):
             return []
         if one.spares:
             return [p for p in path if p.name != one.spares and not _is_light_generator(p)]
@@ -75,8 +83,8 @@ class Disturber:
         began = time.monotonic()
         with ThreadPoolExecutor(1) as beside:
             pressing = self.neighbours and beside.submit(self.neighbours.press, arm.kind, seconds)
-            if arm.experiment and arm.kind == "pause" and self._pids:
-                arm.paused_seconds += self._pause(arm.experiment.dose or 0, began + seconds)
+            if arm.paused_share and self._pids:
+                arm.paused_seconds += self._pause(arm, began + seconds)
             elif arm.kind == "disk" and self.disk:
                 self.disk.press(seconds)
             else:
@@ -87,13 +95,17 @@ class Disturber:
         self._layers = []
         self._held.release()
 
-    def _pause(self, dose: float, end: float) -> float:
+    def _pause(self, arm: Arm, end: float) -> float:
         """The seconds paused. A pause that ran over is followed by a longer gap."""
-        paused = 0.0
+        paused, dose = 0.0, arm.paused_share
+        is_filled = self.plan.refilled_from and arm.experiment and not arm.experiment.spares
         while (began := time.monotonic()) < end:
             try:
                 self._signal(signal.SIGSTOP)
-                time.sleep(self.plan.pause_seconds)
+                if self.neighbours and is_filled:
+                    self.neighbours.fill_pause(arm.kind)
+                else:
+                    time.sleep(self.plan.pause_seconds)
             finally:
                 self._signal(signal.SIGCONT)
             paused += (length := time.monotonic() - began)

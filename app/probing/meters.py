@@ -5,6 +5,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 from statistics import fmean, linear_regression
+from typing import NamedTuple
 
 from narrows.collectors.hops import socket_state
 from narrows.collectors.kernel import socket_diagnosis, socket_lists
@@ -53,13 +54,21 @@ class Requests:
         }
 
 
-def reach(pids: list[int]) -> float | None:
-    """The bytes a second, in whole pages, that these processes touch. None if it cannot be told."""
-    rates = [_reach(pid) for pid in pids] if len(pids) <= _MOST_PROCESSES else []
-    return sum(filter(None, rates)) if rates and None not in rates else None
+class Reach(NamedTuple):
+    """The bytes a second, in whole pages, that are touched for the first time."""
+
+    at_first: float
+    later: float  # lower if it comes back to the same pages
 
 
-def _reach(pid: int) -> float | None:
+def reach(pids: list[int]) -> Reach | None:
+    """Of these processes together. None if it cannot be told."""
+    each = [_reach(pid) for pid in pids] if len(pids) <= _MOST_PROCESSES else []
+    known = list(filter(None, each))
+    return Reach(*map(sum, zip(*known, strict=True))) if known and known == each else None
+
+
+def _reach(pid: int) -> Reach | None:
     with suppress(OSError, KeyError):
         sizes = _kilobytes(pid)
         # A huge page counts whole for one byte of it.
@@ -69,11 +78,17 @@ def _reach(pid: int) -> float | None:
         began = time.monotonic()
         Path(f"/proc/{pid}/clear_refs").write_text(_ALL_PAGES)
         cleared = (began + time.monotonic()) / 2
-        time.sleep(max(cleared + _REACH_SECONDS - time.monotonic(), 0))
-        began = time.monotonic()
-        touched = _kilobytes(pid)["Referenced"]
-        return 1024 * touched / ((began + time.monotonic()) / 2 - cleared)
+        first, early = _touched(pid, cleared + _REACH_SECONDS)
+        last, late = _touched(pid, early + (early - cleared))
+        return Reach(first / (early - cleared), max(last - first, 0) / (late - early))
     return None
+
+
+def _touched(pid: int, moment: float) -> tuple[int, float]:
+    """The bytes, and when they were counted. The count itself takes milliseconds."""
+    time.sleep(max(moment - time.monotonic(), 0))
+    began = time.monotonic()
+    return 1024 * _kilobytes(pid)["Referenced"], (began + time.monotonic()) / 2
 
 
 def _kilobytes(pid: int) -> dict[str, int]:

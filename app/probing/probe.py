@@ -10,8 +10,7 @@ from dataclasses import asdict, replace
 
 from narrows.analyzers.diagnose import diagnose
 from narrows.analyzers.diagnosis import Diagnosis
-from narrows.analyzers.graph.experiments import described, is_slower
-from narrows.analyzers.solve.undecided import SHORTEST_RUN
+from narrows.analyzers.graph.experiments import described
 from narrows.analyzers.studies.probing.choice import Plan, choose
 from narrows.collectors.load import check_runnable
 from narrows.collectors.options import GRACE_SECONDS
@@ -22,7 +21,7 @@ from narrows.output import write_whole
 from narrows.parsers.probe import INDEX, VERSION
 from narrows.probing.disturber import Disturber
 from narrows.probing.members import Members
-from narrows.probing.neighbours import DiskNeighbour, Neighbours
+from narrows.probing.neighbours import LEAST_DOSE, NOT_FELT, DiskNeighbour, Neighbours
 from narrows.probing.series import NO_TIME, Series
 from narrows.reports.json_output import diagnosis_json
 from narrows.reports.terminal import make_console, print_diagnosis
@@ -33,11 +32,7 @@ from narrows.trial.runs import Bench
 
 _TIMES_THE_LOAD = 12
 _GRACE = 0.25  # of the load's length
-_LEAST_DOSE = 0.1
-_NOT_FELT = {
-    "memory": "the spare CPUs cannot draw enough bandwidth for the others to feel it",
-    "cache": "the spare CPUs share no cache with the others, or other guests have emptied it",
-}
+_SHORTEST_LOAD = 1.0
 # Python's own 5 ms would let the recorder's threads stretch a pause.
 _SWITCH_SECONDS = 0.0005
 
@@ -54,7 +49,7 @@ def _conduct(bench: Bench, args: argparse.Namespace, began: float) -> None:
     say("Recording a baseline...")
     baseline = bench.measure([], "baseline")
     seconds = baseline.run.load_window.seconds if baseline.run.load_window else 0.0
-    if seconds < SHORTEST_RUN:
+    if seconds < _SHORTEST_LOAD:
         cause = f"it ran for {duration(seconds)}, which is too short to judge"
         raise InputError(args.load[0], cause, "Use a load that takes five seconds or more.")
     plan = choose(baseline, sorted(os.sched_getaffinity(0)))
@@ -92,7 +87,7 @@ def _conduct(bench: Bench, args: argparse.Namespace, began: float) -> None:
 
 def _skip_untouchable(disturber: Disturber) -> None:
     for one in disturber.plan.possible:
-        programs, pausing = disturber.programs_of(one), one.kind == "pause"
+        programs, pausing = disturber.programs_of(one), one.pauses
         refusals = (disturber.members.refusal(program, pausing) for program in programs)
         one.skipped = next(filter(None, refusals), None)
 
@@ -109,7 +104,7 @@ def _permitted(plan: Plan, baseline: Diagnosis, seconds: float, bench: Bench, ye
 
 def _experiment(bench: Bench, disturber: Disturber, found: Probe) -> None:
     plan, usual_switch = disturber.plan, sys.getswitchinterval()
-    if pressing := [one for one in plan.possible if one.kind in _NOT_FELT]:
+    if pressing := [one for one in plan.possible if one.kind in NOT_FELT]:
         disturber.neighbours = _neighbours(plan, pressing, found)
     for one in plan.possible:
         if one.kind == "disk":
@@ -121,34 +116,24 @@ def _experiment(bench: Bench, disturber: Disturber, found: Probe) -> None:
     try:
         series = Series(bench, disturber)
         series.run()
-        found.reach = series.reach
-        if disturber.neighbours:
-            _withdraw_unfelt(disturber.neighbours, pressing, bench.cutoff)
+        found.reach, found.later_reach = series.reach or (None, None)
     finally:
         sys.setswitchinterval(usual_switch)
         if disturber.disk:
             disturber.disk.close()
 
 
-def _withdraw_unfelt(neighbours: Neighbours, pressing: list[Experiment], cutoff: float) -> None:
-    """A hypervisor can move the CPUs apart meanwhile, and then no effect shows nothing."""
-    for one in pressing:
-        is_in_doubt = one.effect and not is_slower(one) and time.monotonic() < cutoff
-        if is_in_doubt and neighbours.dose(one.kind) < _LEAST_DOSE:
-            one.effect, one.dose, one.skipped = None, None, _NOT_FELT[one.kind]
-
-
 def _neighbours(plan: Plan, pressing: list[Experiment], found: Probe) -> Neighbours | None:
     try:
-        neighbours = Neighbours(plan.neighbours, plan.witness)
+        neighbours = Neighbours(plan)
     except UsageError as error:
         for one in pressing:
             one.skipped = error.cause
         return None
     found.page_miss_rate = neighbours.loads_a_second * mmap.PAGESIZE
     for one in pressing:
-        if (dose := neighbours.dose(one.kind)) >= _LEAST_DOSE:
+        if (dose := neighbours.dose(one.kind)) >= LEAST_DOSE:
             one.dose = dose
         else:
-            one.skipped = _NOT_FELT[one.kind]
+            one.skipped = NOT_FELT[one.kind]
     return neighbours if any(one.dose for one in pressing) else None

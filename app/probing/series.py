@@ -18,6 +18,7 @@ from narrows.model.experiments import Effect, Experiment
 from narrows.model.units import quantity
 from narrows.probing import meters
 from narrows.probing.disturber import Arm, Disturber
+from narrows.probing.neighbours import LEAST_DOSE, NOT_FELT
 from narrows.trial import tasks
 from narrows.trial.dialogue import say
 from narrows.trial.runs import Bench, CutOffError
@@ -46,15 +47,25 @@ class Series:
         self._busiest = busiest(self._baseline.programs)
         self._control = Arm(None)
         self._arms = [self._control, *map(Arm, self._plan.possible)]
+        pauses = {
+            one.program: arm
+            for arm in self._arms
+            if (one := arm.experiment) and one.kind == "pause"
+        }
+        for arm in self._arms:
+            if arm.experiment and arm.experiment.pauses and arm.kind != "pause":
+                arm.control = pauses[arm.experiment.program]
         self._overhead = max((bench.baseline_seconds or 0) - self._usual, 0.0)
-        self._reaches: list[float | None] = []
+        self._reaches: list[meters.Reach | None] = []
         self._streamed: list[float] = []  # by the neighbours, beside the work over alone
         self._stop = threading.Event()
 
     @property
-    def reach(self) -> float | None:
-        known, program = [one for one in self._reaches if one is not None], self._busiest
-        return median(known) / program.cpu if program and len(known) > 1 else None
+    def reach(self) -> meters.Reach | None:
+        known, program = list(filter(None, self._reaches)), self._busiest
+        if not program or len(known) < 2:
+            return None
+        return meters.Reach(*(median(rates) / program.cpu for rates in zip(*known, strict=True)))
 
     def run(self) -> None:
         """Fills in the plan's experiments."""
@@ -71,22 +82,23 @@ class Series:
 
     def _conclude(self, arm: Arm, one: Experiment) -> None:
         one.repeats, fewest = len(arm.rates), _FEWEST_SLICES if self._plan.metered else 1
-        is_measured = min(one.repeats, len(self._control.rates)) >= fewest
+        is_measured = min(one.repeats, len((arm.control or self._control).rates)) >= fewest
         one.effect = self._effect(arm) if is_measured else None
         if not is_measured:
-            one.skipped = NO_TIME
+            one.skipped = NOT_FELT[one.kind] if arm.was_unfelt else NO_TIME
         elif not arm.reached:
             one.skipped = "no process of it was found in the later runs"
         elif one.effect is None:
             one.skipped = "the load got nothing done"
-        elif arm.paused_seconds:
+        elif one.kind == "pause" and arm.paused_seconds:
             one.dose = arm.paused_seconds / arm.seconds
         elif one.kind == "memory" and self._streamed:
             one.neighbour_kept = fmean(self._streamed)
 
     def _effect(self, arm: Arm) -> Effect | None:
-        baseline = None if self._plan.metered else self._baseline.work.rate
-        effect = effect_of(arm.rates, self._control.rates, len(self._arms) - 1, baseline)
+        steady = [*self._control.rates, None if self._plan.metered else self._baseline.work.rate]
+        controls = (arm.control or self._control).rates
+        effect = effect_of(arm.rates, controls, len(self._arms) - 1, steady)
         return effect if arm.reached else None
 
     def _in_runs(self) -> None:
@@ -103,6 +115,8 @@ class Series:
 
     def _is_open(self, arm: Arm) -> bool:
         """One run beside a neighbour settles nothing: other guests press on memory too."""
+        if any(other.control is arm and self._is_open(other) for other in self._arms):
+            return True
         repeated = len(arm.rates) > 1 or arm.kind == "pause"
         effect = self._effect(arm) if repeated else None
         if not (effect and arm.experiment):
@@ -111,14 +125,14 @@ class Series:
         return not (is_clear or no_slower(replace(arm.experiment, effect=effect)))
 
     def _disturbed_seconds(self, arm: Arm) -> float:
-        return self._usual * (_HELD_BACK_FOR if arm.kind in ("pause", "cpus") else _PRESSED_FOR)
+        lengths = _HELD_BACK_FOR if arm.kind == "cpus" else _PRESSED_FOR / (1 - arm.paused_share)
+        return self._usual * lengths
 
     def _cost(self, arm: Arm) -> float:
         """What a run is likely to take. One that takes longer is ended at the cutoff."""
         dose = (arm.experiment and arm.experiment.dose) or 0.0
-        if arm.kind in ("memory", "cache"):
-            dose = min(dose, 1 - 1 / _PRESSED_FOR)
-        return (arm.run_seconds or self._usual / (1 - dose)) + self._overhead
+        expected = self._usual / (1 - dose) / (1 - arm.paused_share if arm.control else 1)
+        return (arm.run_seconds or min(expected, self._disturbed_seconds(arm))) + self._overhead
 
     def _fits(self, seconds: float) -> bool:
         return time.monotonic() + seconds <= self._bench.cutoff
@@ -129,6 +143,7 @@ class Series:
         arm.run_seconds = run.run.load_window.seconds if run.run.load_window else None
         name = f"With {described(arm.experiment)}" if arm.experiment else "Control"
         say(f"{name}: {quantity(run.work.rate, run.work.unit)}")
+        self._check_neighbours()
 
     def _all_through(self, arm: Arm, load: int) -> None:
         began, most = time.monotonic(), self._disturbed_seconds(arm)
@@ -147,6 +162,7 @@ class Series:
         while self._wants_slices() and self._fits(self._usual + self._overhead):
             before = sum(len(arm.rates) for arm in self._arms)
             self._measure("slices", partial(self._slices, turns))
+            self._check_neighbours()
             done = sum(len(arm.rates) for arm in self._arms)
             say(f"Measured {done} of {_MOST_SLICES * len(self._arms)} slices.")
             if done == before:
@@ -179,7 +195,7 @@ class Series:
                 arm.rates.append(rate)
 
     def _sample_reach(self, arm: Arm, load: int) -> None:
-        wanted = bool(self._plan.neighbours or self._plan.fewer_cpus)
+        wanted = any(one.kind == "memory" for one in self._plan.experiments)
         wanted &= arm is self._control and len(self._reaches) < _REACH_SAMPLES
         if wanted and self._busiest:
             self._reaches.append(meters.reach(self._disturber.members.find([self._busiest], load)))
@@ -204,7 +220,6 @@ class Series:
                 self._stop.set()
         for one in started:
             one.result()
-        self._compare_streams()
         window = run.run.load_window
         self._overhead = time.monotonic() - began - (window.seconds if window else 0.0)
         return run
@@ -215,14 +230,18 @@ class Series:
         finally:
             self._disturber.release()
 
-    def _compare_streams(self) -> None:
-        """Right after the run, since other guests change what the memory gives."""
+    def _check_neighbours(self) -> None:
+        """Right after each run, since a hypervisor can move the CPUs apart at any time."""
         neighbours = self._disturber.neighbours
         for arm in self._arms:
-            if neighbours and arm.kind == "memory" and arm.neighbour_rates:
-                alone = neighbours.press("memory", _ALONE_SECONDS)
-                self._streamed.append(median(arm.neighbour_rates) / alone)
-                arm.neighbour_rates = []
+            rates, arm.neighbour_rates = arm.neighbour_rates, []
+            if not (neighbours and rates and arm.kind in NOT_FELT) or arm.control:
+                continue
+            if neighbours.dose(arm.kind) < LEAST_DOSE:
+                arm.rates[arm.felt :], arm.was_unfelt = [], True
+            elif arm.kind == "memory":
+                self._streamed.append(median(rates) / neighbours.press("memory", _ALONE_SECONDS))
+            arm.felt = len(arm.rates)
 
 
 def _wake_on_time() -> None:

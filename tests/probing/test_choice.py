@@ -14,9 +14,10 @@ def baseline(name):
     return narrows.diagnose(replace(narrows.load(FIXTURES / "probe" / name), probe=None))
 
 
-def test_a_job_on_every_cpu_is_confined_and_gets_no_neighbour():
+def test_a_job_on_every_cpu_is_confined_and_has_neighbours_only_in_its_pauses():
     plan = choose(baseline("false-sharing"), [0, 1])
-    assert [one.kind for one in plan.possible] == ["cpus", "pause"]
+    assert [one.kind for one in plan.possible] == ["cpus", "cache", "pause"]
+    assert (plan.possible[1].program, plan.refilled_from) == ("counters", [0, 1])
     assert (plan.fewer_cpus, plan.neighbours, plan.metered) == ([0], [], [])
 
 
@@ -34,7 +35,15 @@ def test_neighbours_keep_off_the_core_of_a_pinned_thread():
     for thread in found.run.inventory.threads.values():
         thread.affinity = [1]
     plan = choose(found, [0, 1])
-    assert (plan.neighbours, plan.witness) == ([0], 1)
+    assert (plan.neighbours, plan.witness, plan.refilled_from) == ([0], 1, [1])
+
+
+def test_the_cache_is_not_filled_in_pauses_that_other_programs_work_through():
+    found = baseline("stride")
+    found.programs.append(replace(found.programs[0], id="program:other", name="other", cpu=0.5))
+    plan = choose(found, list(range(4)))
+    assert not plan.refilled_from
+    assert [one.program for one in plan.possible if one.kind == "cache"] == [None]
 
 
 def test_a_chain_is_measured_in_slices():
@@ -59,7 +68,8 @@ def test_chance_shows_an_effect_in_under_one_probe_of_twenty():
 
         controls, (first,) = runs(3), runs(1)
         effects = (
-            effect_of([slowed * rate for rate in runs(2)], controls, 3, first) for _ in range(3)
+            effect_of([slowed * rate for rate in runs(2)], controls, 3, [*controls, first])
+            for _ in range(3)
         )
         return any(not one.low <= 1 <= one.high for one in effects)
 

@@ -29,8 +29,8 @@ def made(kind, value, program=None, dose=0.4, margin=0.08, **more):
     return Experiment(kind, program, dose, effect=effect, repeats=3, **more)
 
 
-def with_results(run, *experiments, reach=1e7):
-    probe = Probe(list(experiments), reach=reach, page_miss_rate=PAGE_MISS_RATE)
+def with_results(run, *experiments, reach=1e7, later=None):
+    probe = Probe(list(experiments), reach=reach, later_reach=later, page_miss_rate=PAGE_MISS_RATE)
     return narrows.diagnose(replace(run, probe=probe))
 
 
@@ -83,6 +83,52 @@ def test_misses_are_seen_where_no_neighbour_is_felt(runs, reach, busy_with):
     assert narrows.to_json(diagnosis)["busy_with"] == busy_with
     case = next(one for one in cases_in() if one.name == "cache_miss_stride")
     assert (case.mistakes("broken", diagnosis) == []) == bool(busy_with)
+
+
+@pytest.mark.parametrize(
+    ("cache", "margin", "reach", "later", "busy_with"),
+    [
+        (1.0, 0.2, 1e6, 0, "computing"),
+        (0.98, 0.2, 2e9, 2e9, "computing"),
+        (0.66, 0.2, 1e6, 0, "cache"),
+        (0.9, 0.03, 1e6, 0, "computing"),  # any program must fetch its code and stack again
+        (0.8, 0.2, 1e6, 0, None),
+        (0.74, 0.2, 9e9, 7e9, "latency"),
+        (0.89, 0.2, 7e9, 7e9, "bandwidth"),
+        (0.89, 0.04, 7e9, 7e9, "bandwidth"),  # surely slower, but by too little
+        (0.89, 0.5, 7e9, 7e9, "misses"),
+        (1.0, 0.2, 7e9, 0, "misses"),  # a stride
+        (1.0, 0.2, None, None, None),
+    ],
+)
+def test_the_cache_lost_in_pauses_tells_jobs_apart_with_no_spare_core(
+    runs, cache, margin, reach, later, busy_with
+):
+    results = Experiment("memory", skipped="no core"), made("cache", cache, "stride", 0.6, margin)
+    diagnosis = with_results(runs["stride"], *results, reach=reach, later=later)
+    assert narrows.to_json(diagnosis)["busy_with"] == busy_with
+    if busy_with == "bandwidth":
+        assert (diagnosis.verdict.kind, diagnosis.verdict.confidence) == ("memory", "medium")
+
+
+def test_a_stream_that_gains_from_more_cpus_is_not_limited_by_memory(runs):
+    results = made("cpus", 0.52, "counters", 0.5), made("cache", 0.95, "counters")
+    diagnosis = with_results(runs["false-sharing"], *results, reach=7e9, later=7e9)
+    assert diagnosis.verdict.kind == "cpu"
+
+
+@pytest.mark.parametrize(("fewer", "busy_with"), [(0.52, "computing"), (0.8, None)])
+def test_threads_are_said_to_compute_only_if_they_scale(runs, fewer, busy_with):
+    results = made("cpus", fewer, "counters", 0.5), made("cache", 1.0, "counters")
+    diagnosis = with_results(runs["false-sharing"], *results, reach=3e9, later=3e9)
+    assert narrows.to_json(diagnosis)["busy_with"] == busy_with
+
+
+def test_a_short_job_is_judged_only_once_experiments_have_repeated_it(runs):
+    run = runs["false-sharing"]
+    short = replace(run, load_window=run.load_window._replace(end=run.load_window.start + 1.5))
+    assert narrows.diagnose(short).findings[0].id == "false-sharing"
+    assert "too short" in narrows.diagnose(replace(short, probe=Probe())).verdict.summary
 
 
 def test_a_neighbour_that_alone_is_shown_to_slow_is_no_proof(runs):

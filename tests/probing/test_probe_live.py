@@ -135,7 +135,7 @@ def test_a_run_that_would_outlast_the_budget_is_killed_and_not_counted(
     pause = Experiment("pause", "sh", 0.4)
     monkeypatch.setenv("NARROWS_JOURNAL_DIR", str(tmp_path / "journal"))
     monkeypatch.setattr(probe, "choose", lambda *_: Plan([pause]))
-    monkeypatch.setattr(probe, "SHORTEST_RUN", 0)
+    monkeypatch.setattr(probe, "_SHORTEST_LOAD", 0)
     monkeypatch.setattr(probe, "_TIMES_THE_LOAD", 1000)
     monkeypatch.setattr(probe, "_skip_untouchable", lambda _: None)
 
@@ -155,7 +155,7 @@ def test_a_run_that_would_outlast_the_budget_is_killed_and_not_counted(
 def test_no_experiment_is_begun_if_narrows_own_work_took_the_time(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("NARROWS_JOURNAL_DIR", str(tmp_path / "journal"))
     monkeypatch.setattr(probe, "choose", lambda *_: Plan([Experiment("disk")]))
-    monkeypatch.setattr(probe, "SHORTEST_RUN", 0)
+    monkeypatch.setattr(probe, "_SHORTEST_LOAD", 0)
     monkeypatch.setattr(probe, "_TIMES_THE_LOAD", 3)
     assert main(["probe", "--json", "--", "sleep", "0.4"]) == 0
     assert json.loads(capsys.readouterr().out)["experiments"][0]["skipped"] == NO_TIME

@@ -81,7 +81,7 @@ def probe_until(ending, stage, server):
         kind = {"confined": "cpus", "pressing": "memory"}.get(stage, "pause")
         return Plan([Experiment(kind, name, 0.4)], 0.02, CPUS[:1], CPUS[-1:], CPUS[0])
 
-    probe.choose, probe.SHORTEST_RUN, probe._TIMES_THE_LOAD = choose, 0, 1000
+    probe.choose, probe._SHORTEST_LOAD, probe._TIMES_THE_LOAD = choose, 0, 1000
     if stage in ("paused", "confined"):
         after(disturber.time, "sleep", lambda: disturbed(server) == [stage])
     else:

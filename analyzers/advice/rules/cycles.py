@@ -120,7 +120,7 @@ def _unshared(reading: Reading, step: str) -> Fix:
     return Fix(
         reading.measured,
         steps=[step],
-        relief=Span(_SCALES * effect.value / (1 - dose), effect.high / (1 - dose)),
+        relief=Span(_SCALES * effect.low / (1 - dose), effect.high / (1 - dose)),
         also=CPU_KINDS,
         assumes="The threads then share nothing, and each CPU does what it did in the experiment.",
     )

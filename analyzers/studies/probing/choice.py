@@ -1,5 +1,6 @@
 """Choose the experiments, and their doses, from the baseline's diagnosis."""
 
+import math
 from dataclasses import dataclass, field
 
 from narrows.analyzers.diagnosis import Diagnosis, Hop, Program
@@ -21,6 +22,7 @@ _MOST_PAUSED = 3  # programs
 # The queues must carry the other programs through a pause, so it lasts a third of a client's cycle.
 _OF_A_CYCLE = 1 / 3
 _SHORTEST_PAUSE, _USUAL_PAUSE, _LONGEST_PAUSE = 0.0005, 0.005, 0.02
+_MOST_FILLERS = 16  # threads that start in each pause
 _BRIEF = 0.25  # of a pause
 _SEVERAL_CPUS = 1.5
 _SHORTEST_SLICE, _CYCLES_IN_A_SLICE, _CALLS_IN_A_SLICE, _SLICES_IN_A_RUN = 0.25, 6, 50, 3
@@ -42,6 +44,7 @@ class Plan:
     fewer_cpus: list[int] = field(default_factory=list)
     neighbours: list[int] = field(default_factory=list)  # their CPUs
     witness: int = 0  # a CPU of the work's, from which to see if the neighbours are felt
+    refilled_from: list[int] = field(default_factory=list)  # the CPUs that fill the cache in pauses
     disk: str = ""
     metered: list[Hop] = field(default_factory=list)  # where a slice's work is counted; none: runs
     slice_seconds: float = 0.0
@@ -67,6 +70,7 @@ def choose(baseline: Diagnosis, allowed: list[int]) -> Plan:
         plan.disk = disk
         plan.experiments.append(Experiment("disk"))
     _pauses(plan, baseline, cycle)
+    _cache_in_pauses(plan, baseline, allowed)
     return plan
 
 
@@ -180,6 +184,21 @@ def _pauses(plan: Plan, baseline: Diagnosis, cycle: float | None) -> None:
     for pause in pauses if plan.pause_seconds < _SHORTEST_PAUSE else ():
         pause.skipped = "the queues are so short that any pause would stop every program"
     plan.experiments += pauses
+
+
+def _cache_in_pauses(plan: Plan, baseline: Diagnosis, allowed: list[int]) -> None:
+    """Work that one program does alone can lose its cache in its pauses, with no core to spare."""
+    path, pauses = _path(baseline), {one.program for one in plan.possible if one.kind == "pause"}
+    cache = next((one for one in plan.experiments if one.kind == "cache"), None)
+    if not (cache and path[0].name in pauses) or whole_cpus(sum(one.cpu for one in path[1:])):
+        return
+    own = {cpu for cpus in _affinities(baseline, path[:1]) for cpu in cpus} or set(allowed)
+    cores = _cores(baseline, list(own.intersection(allowed)))
+    cpus = [core[0] for core in cores if set(core).isdisjoint(plan.neighbours)]
+    if cpus and plan.pause_seconds >= _USUAL_PAUSE:
+        plan.refilled_from = cpus[:: math.ceil(len(cpus) / _MOST_FILLERS)]
+        plan.witness = plan.refilled_from[0]
+        cache.program, cache.skipped = path[0].name, None
 
 
 def _speedups(plan: Plan, baseline: Diagnosis) -> list[Experiment]:

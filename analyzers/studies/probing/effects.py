@@ -27,13 +27,14 @@ class Speedup(NamedTuple):
 
 
 def effect_of(
-    rates: Sequence[float], controls: Sequence[float], among: int, baseline: float | None = None
+    rates: Sequence[float], controls: Sequence[float], among: int, steady: Sequence[float | None]
 ) -> Effect | None:
     """The intervals of all `among` experiments hold together, or one would err by chance.
 
-    The baseline did not run in random order, so it tells only how much runs vary.
+    `steady` are undisturbed runs, which tell how much runs vary. The baseline can be one of them,
+    but is no control, since it did not run in random order.
     """
-    if (usual := estimate([*controls, baseline])) is None:
+    if (usual := estimate(steady)) is None:
         return None
     noise = usual.error * math.sqrt(usual.runs)
     sides = [estimate(values, noise) for values in (controls, rates)]
