@@ -145,8 +145,10 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
     if worst and (_value(worst) <= _EVICTED or (probe.reach is not None and not scattered)):
         summary = f"{name} depends on keeping its data in the last-level cache."
         return Reading("cache", summary, worst)
-    streams = scattered and cache and _streams(probe, cache) and not is_slower(fewer)
-    if cache and streams and not memory:
+    # A stride has little use for the cache either, but it comes back to the same pages.
+    moves_on = scattered and (probe.later_reach or 0) >= (probe.reach or 0) / 2
+    streams = moves_on and _is_uncached(cache) and not is_slower(fewer)
+    if cache and streams and not had_room(memory):
         summary = f"{name} seems to wait for the bandwidth that one core gets from memory."
         return Reading("bandwidth", summary, cache, _reaches(probe))
     telling = worst or (memory if scattered and had_room(memory) else None)
@@ -161,18 +163,16 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
         also = f"{_reaches(probe)} No neighbour could tell scattered loads from a stream."
         return Reading("misses", summary, unsure, also)
     # Several threads can fill the memory together, unless they scale.
-    alone = cache if fewer is None or in_proportion(fewer) else None
-    if probe.reach is not None and not hurt and had_room(spared := memory or alone) and spared:
+    scales = fewer is None or in_proportion(fewer)
+    spared = memory if had_room(memory) else cache if scales and _is_uncached(cache) else None
+    if spared and probe.reach is not None and not hurt:
         also = "" if cache else "Whether it needs the last-level cache could not be tried."
         return Reading("computing", f"{name} computes, and does not wait for memory.", spared, also)
     return None
 
 
-def _streams(probe: Probe, cache: Experiment) -> bool:
-    """It has little use for the cache. Nor has a stride, but that comes back to the same pages."""
-    assert cache.effect
-    is_uncached = cache.effect.value >= _UNCACHED and cache.effect.low > _EVICTED
-    return is_uncached and (probe.later_reach or 0) >= (probe.reach or 0) / 2
+def _is_uncached(one: Experiment | None) -> bool:
+    return bool(one and one.effect and one.effect.value >= _UNCACHED and one.effect.low > _EVICTED)
 
 
 def _value(one: Experiment) -> float:

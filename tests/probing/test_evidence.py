@@ -111,6 +111,13 @@ def test_the_cache_lost_in_pauses_tells_jobs_apart_with_no_spare_core(
         assert (diagnosis.verdict.kind, diagnosis.verdict.confidence) == ("memory", "medium")
 
 
+@pytest.mark.parametrize(("memory", "busy_with"), [(0.84, "bandwidth"), (1.0, "misses")])
+def test_a_stream_is_doubted_only_if_it_surely_bore_the_neighbour(runs, memory, busy_with):
+    results = made("memory", memory, neighbour_kept=0.88), made("cache", 0.99, "stride")
+    diagnosis = with_results(runs["stride"], *results, reach=9e9, later=9e9)
+    assert narrows.to_json(diagnosis)["busy_with"] == busy_with
+
+
 def test_a_stream_that_gains_from_more_cpus_is_not_limited_by_memory(runs):
     results = made("cpus", 0.52, "counters", 0.5), made("cache", 0.95, "counters")
     diagnosis = with_results(runs["false-sharing"], *results, reach=7e9, later=7e9)
