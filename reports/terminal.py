@@ -103,7 +103,7 @@ def print_diagnosis(diagnosis: Diagnosis, console: Console, everything: bool = F
 def _print_verdict(screen: _Screen, diagnosis: Diagnosis) -> None:
     verdict = diagnosis.verdict
     named = verdict.kind not in UNNAMED_KINDS
-    where = f" at {verdict.where}" if named and verdict.where else ""
+    where = f" at {verdict.where}" if named and verdict.where not in ("", verdict.kind) else ""
     confidence = "" if verdict.kind == "unknown" else f" ({verdict.confidence} confidence)"
     lead = "Limit on latency" if verdict.objective == "latency" else "Limit"
     screen.line(f"{lead}: {verdict.kind}{where}{confidence}", "bold red" if named else "bold")

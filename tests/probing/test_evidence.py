@@ -131,6 +131,18 @@ def test_threads_are_said_to_compute_only_if_they_scale(runs, fewer, busy_with):
     assert narrows.to_json(diagnosis)["busy_with"] == busy_with
 
 
+def test_a_known_cost_is_cured_before_the_data_is_laid_out_anew(runs):
+    run = runs["stride"]
+    spots = [
+        replace(one, symbol="lzma_mf_bt4_find", module="liblzma.so.5")
+        for one in run.profile.hotspots
+    ]
+    compressing = replace(run, profile=replace(run.profile, hotspots=spots))
+    diagnosis = with_results(compressing, made("cache", 0.71, "stride"), reach=7e9)
+    assert narrows.to_json(diagnosis)["busy_with"] == "latency"
+    assert diagnosis.findings[0].id == "hot-compression"
+
+
 def test_a_short_job_is_judged_only_once_experiments_have_repeated_it(runs):
     run = runs["false-sharing"]
     short = replace(run, load_window=run.load_window._replace(end=run.load_window.start + 1.5))

@@ -106,6 +106,15 @@ def test_a_collector_that_hardly_pauses_is_seen_by_its_threads():
     assert jvm({"other": 0.001}, 140, gc_cpu=5).verdict.kind == "gc"
 
 
+def test_no_gain_is_promised_where_the_collector_has_cpus_to_spare():
+    figures = counts(gc_stopped={"other": 0.001}, gc_cpu=2.4, gc_heap_room=150 * MIB)
+    half_idle = {"user": everywhere(0.5)}
+    result = serving("jvm", {"-Xmx": "150m"}, figures, used=4, threads=16, cpu=half_idle)
+    fix = result.findings[0]
+    assert (result.verdict.kind, fix.id) == ("gc", "hot-collection")
+    assert (fix.gain, fix.least_gain) == (None, None)
+
+
 def test_ordinary_collection_is_a_cost_and_not_the_limit():
     result = jvm({"young": 0.2}, 20)
     assert result.verdict.kind == "cpu"

@@ -142,10 +142,11 @@ def faster_port(case: Case) -> Fix | None:
     system=None,
 )
 def less_memory_traffic(case: Case) -> Fix | None:
+    offload = ", and leave checksums and encryption to the card" * (not case.system.work.is_job)
     return Fix(
         case.evidence,
         steps=[
-            "Work on blocks that fit the cache, and leave checksums and encryption to the card.",
+            f"Work on blocks that fit the cache{offload}.",
             "Otherwise use a platform with more or faster channels.",
         ],
     )

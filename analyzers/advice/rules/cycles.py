@@ -14,6 +14,7 @@ from narrows.analyzers.graph.top_down import (
 )
 from narrows.analyzers.solve.headroom import Span
 from narrows.analyzers.stations import CPU_KINDS
+from narrows.analyzers.thresholds import MOST
 from narrows.model.units import percent, quantity
 
 SUBJECT, PLACE = "Where the cycles go", 125
@@ -176,7 +177,9 @@ def data_locality(case: Case) -> Fix | None:
     )
     if measured:
         return Fix(measured, steps=[f"Find the loads that wait with `perf mem record`. {cure}"])
-    if (reading := case.system.reading) and reading.busy_with in _BESIDES:
+    # A known cost, such as compression, has a cure that needs no new data structures.
+    is_named = any(one.share >= MOST for one in case.system.waste)
+    if (reading := case.system.reading) and reading.busy_with in _BESIDES and not is_named:
         steps = [f"{_start_with(case)} {cure}".strip(), _BESIDES[reading.busy_with]]
         return Fix(reading.measured, steps=steps, avoids_work=True)
     return None

@@ -8,12 +8,12 @@ from narrows.analyzers.advice.case import Case
 from narrows.analyzers.advice.costs import saving
 from narrows.analyzers.advice.knobs import own_words, worded
 from narrows.analyzers.advice.rule import Fix, Rule, rule
-from narrows.analyzers.diagnosis import HotCode, Kind
+from narrows.analyzers.diagnosis import HotCode, Kind, Saturation
 from narrows.analyzers.graph.signs import COSTS, is_interpreter
 from narrows.analyzers.graph.waste import Waste
 from narrows.analyzers.programs import costs
 from narrows.analyzers.programs.costs import Cost
-from narrows.analyzers.solve.headroom import Span
+from narrows.analyzers.solve.headroom import UNKNOWN, Span
 from narrows.analyzers.stations import CPU_KINDS
 from narrows.analyzers.stations.collection import needless_cause
 from narrows.model.metrics import ALL
@@ -81,6 +81,11 @@ def _if_needless(case: Case, waste: Waste, fix: Fix) -> Fix:
     )
 
 
+def _is_full(case: Case) -> bool:
+    resource = case.limit.resource if case.limit else None
+    return resource is not None and resource.saturation is Saturation.FULL
+
+
 def _steps(case: Case, waste: Waste) -> list[str]:
     insides = waste.insides
     steps = own_words(insides, waste.cost, waste.value, also=waste.known_from)
@@ -120,6 +125,9 @@ def _rule(cost: Cost) -> Rule:
             avoids_work=True,
             assumes=f"The change should save {' to '.join(map(percent, cost.saves))} of that time.",
         )
+        # A collector that works on spare CPUs, and stops no thread, may cost the work little.
+        if case.kind == "gc" and waste.metric != "gc.stopped" and not _is_full(case):
+            fix.relief = UNKNOWN
         return _if_needless(case, waste, fix) if cost is costs.COLLECTION else fix
 
     return rule(
