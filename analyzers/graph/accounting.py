@@ -47,7 +47,8 @@ def booked_apart(
     interrupts = ticks["irq"] + ticks["softirq"]
     own = ticks["user"] + ticks["system"]
     # Only on a nearly full CPU must the interrupts have met a thread.
-    telling = ticks.index[(own + interrupts >= ROOMY) & (interrupts >= _TELLING) & (own > _TELLING)]
+    taken, kept = interrupts.to_numpy(), own.to_numpy()
+    telling = ticks.index[(kept + taken >= ROOMY) & (taken >= _TELLING) & (kept > _TELLING)]
     if len(telling):
         apart = float(own[telling].sum())
         gap = float((own / (1 - interrupts))[telling].sum()) - apart

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable
 
-import pandas as pd
-
 from narrows.analyzers.diagnosis import Work
 from narrows.analyzers.graph import traffic
 from narrows.analyzers.graph.traffic import Traffic, carrying, distinct, packet_rate
-from narrows.analyzers.graph.view import View, largest
+from narrows.analyzers.graph.view import View, largest, summed
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS, MOST
 
@@ -73,6 +71,8 @@ def stacked_disks(view: View, names: Iterable[str]) -> list[str]:
 
 def _from_disks(view: View) -> Work | None:
     moved = view.rates("disk.read_bytes").add(view.rates("disk.write_bytes"), fill_value=0)
+    if moved.empty:
+        return None
     stacked = moved.index.isin(stacked_disks(view, map(str, moved.index)))
     # An array's bytes are its members' bytes again. Its own count only if they are not all listed.
     members_shown = moved[~stacked].sum() >= MOST * largest(moved[stacked]).sum()
@@ -81,6 +81,5 @@ def _from_disks(view: View) -> Work | None:
     if not names:
         return None
     parts = [view.history(metric, names) for metric in ("disk.read_bytes", "disk.write_bytes")]
-    known = [part for part in parts if part is not None]
-    history = pd.concat(known, axis=1).sum(axis=1, min_count=1) * 8 if known else None
+    history = None if (both := summed(parts)) is None else both * 8
     return Work(float(moved[names].sum()) * 8, "bit/s", listed(names), history=history)

@@ -7,7 +7,7 @@ import pandas as pd
 from narrows.analyzers.diagnosis import Direction
 from narrows.analyzers.graph.drops import all_drops
 from narrows.analyzers.graph.stack import EDGES, ENDS, SPREADERS
-from narrows.analyzers.graph.view import View, under
+from narrows.analyzers.graph.view import View, summed, under
 from narrows.analyzers.thresholds import MINOR_TRAFFIC, SOURCES_AGREE
 
 ETHERNET_HEADER = 14
@@ -82,8 +82,7 @@ def history(view: View, ports: list[Traffic]) -> "pd.Series[float] | None":
             for group in ("nic", "port", "rdma")
         )
         parts += [own] if not port.bypassing else [own, rdma] if physical is None else [physical]
-    known = [part for part in parts if part is not None]
-    return pd.concat(known, axis=1).sum(axis=1, min_count=1) if known else None
+    return summed(parts)
 
 
 def on_the_wire(view: View, ports: list[Traffic]) -> list[Traffic]:

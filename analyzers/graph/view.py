@@ -227,8 +227,8 @@ class View:
             receives = irq.device == nic and irq.direction != "tx"
             if receives and irq.ring is not None and len(placed) == 1:
                 found[irq.ring] = placed[0]
-        seen = self.nic_interrupts(nic).sort_values("count")
-        for key, cpu in zip(seen["irq"], seen["cpu"], strict=True):
+        seen = self.nic_interrupts(nic).sort_values("count") if self.inventory.irqs else None
+        for key, cpu in () if seen is None else zip(seen["irq"], seen["cpu"], strict=True):
             irq = self.inventory.irqs[key]
             if irq.ring is not None and irq.direction != "tx":
                 found[irq.ring] = int(cpu)
@@ -255,6 +255,14 @@ def row_sums(samples: NDArray[np.float64]) -> NDArray[np.float64]:
     """NaN only where a whole row is."""
     known = ~np.isnan(samples)
     return np.where(known.any(axis=1), samples.sum(axis=1, dtype=float, where=known), np.nan)
+
+
+def summed(histories: "Iterable[pd.Series[float] | None]") -> "pd.Series[float] | None":
+    """The sum at each time of those that are known."""
+    if not (known := [one for one in histories if one is not None]):
+        return None
+    both = pd.concat(known, axis=1)
+    return pd.Series(row_sums(both.to_numpy()), index=both.index, copy=False)
 
 
 def under(values: "pd.Series[float]", prefix: str) -> "pd.Series[float]":

@@ -259,7 +259,8 @@ def core_bound(case: Case) -> Fix | None:
     stands_out=(),
 )
 def iotlb_misses(case: Case) -> Fix | None:
-    lookups = case.view.rates("iommu.lookups")
+    if (lookups := case.view.rates("iommu.lookups")).empty:
+        return None
     shares = (case.view.rates("iommu.misses") / lookups[lookups >= _BUSY_IOTLB]).dropna()
     if not shares.max() >= _IOTLB_MISSES:
         return None

@@ -100,6 +100,8 @@ def larger_ring(case: Case) -> Fix | None:
     stands_out=(),
 )
 def smaller_ring(case: Case) -> Fix | None:
+    if not case.view.basis("ddio.misses"):
+        return None
     shares = case.view.amounts("ddio.misses") / case.view.amounts("ddio.requests")
     busy = case.view.rates("ddio.requests").reindex(shares.index) >= _DDIO_TRAFFIC
     shares = shares[busy & (shares >= _DDIO_MISSES) & (shares <= 1)]
