@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from io import BytesIO
 from os import SEEK_END
 
 from narrows.parsers.files.decoding import BLOCK_BREAK, clean, unindented
@@ -70,12 +71,7 @@ def dealt_out(part: Part) -> list[Part]:
     for step, output in by_tool(part.document, part.loop):
         if not _holds_data(step):
             continue
-        words, size = step.command.words, output.seek(0, SEEK_END)
-        with output:
-            output.seek(0)
-            text, aside = (
-                fold(output, size, sightings) if size > _SHORTEST_FOLDED else (output.read(), {})
-            )
+        words, (text, aside) = step.command.words, _folded(output)
         document = replace(
             part.document,
             name=_labelled(part.file, step.command) if words else part.document.name,
@@ -87,11 +83,18 @@ def dealt_out(part: Part) -> list[Part]:
         setting = replace(
             Setting(batch=part.setting.batch) if parts else part.setting,
             command=words,
-            cut=step.command.cut,
+            cut=step.command.cut if words else part.setting.cut,
         )
         host = step.host or step.command.host or part.host
         parts.append(replace(part, document=document, host=host, setting=setting, doubt=step.doubt))
     return parts or [part]
+
+
+def _folded(output: BytesIO) -> tuple[bytes, Aside]:
+    with output:
+        size = output.seek(0, SEEK_END)
+        output.seek(0)
+        return fold(output, size, sightings) if size > _SHORTEST_FOLDED else (output.read(), {})
 
 
 def _labelled(name: str, command: Command) -> str:

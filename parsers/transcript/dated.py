@@ -34,11 +34,14 @@ def find_loop(text: str, aside: Aside) -> Loop | None:
     else:
         return None
     date = f" *+{' ++'.join(re.sub(r'[0-9]+|[^0-9]+', _like, word) for word in line.split())} *+"
-    later = islice(rounds_of(unfolded(text[start:], aside), date), 1, MOST_RESTARTS + 2)
-    first = [body for _, body in islice(later, 2)]
-    count = len(first) + sum(1 for _ in later)
+    # One date may stand above a very long output, so the dates are counted before any is cut at.
+    find = re.compile(rf"\n{date}(?=\n)".encode()).finditer
+    dates = (one for piece in unfolded(text[start:], aside) for one in find(b"\n" + piece))
+    if (count := len(list(islice(dates, MOST_RESTARTS + 1)))) < 2:
+        return None
+    first = [body for _, body in islice(rounds_of(unfolded(text[start:], aside), date), 1, 3)]
     alike = count > 2 and first[0].count(b"\n") == first[1].count(b"\n")
-    if not (alike or count > MOST_RESTARTS or (count > 1 and is_folded(text))):
+    if not (alike or count > MOST_RESTARTS or is_folded(text)):
         return None
     return Loop(start, date, first[0].decode()[1:] + "\n", count > MOST_RESTARTS)
 

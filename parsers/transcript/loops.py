@@ -29,9 +29,9 @@ def by_tool(document: Document, commands: Sequence[Command]) -> list[tuple[Step,
     if not (loop := find_loop(document.text, document.aside)):
         return []
     steps = _cut(loop.first_round, commands)
-    if sum(step.command.name not in ("echo", "printf") for step in steps) < 2 and not any(
-        find_prompts(loop.first_round)
-    ):
+    tools = [step.command for step in steps if step.command.name not in ("echo", "printf")]
+    named_by_title = not commands and any(one.words for one in tools)
+    if len(tools) < 2 and not named_by_title:
         return []
     stamp = Step(Command(("date",)), "", 0.0)
     tell_apart([stamp, *steps, stamp, *map(replace, steps)])
@@ -42,7 +42,7 @@ def by_tool(document: Document, commands: Sequence[Command]) -> list[tuple[Step,
 
 
 def _cut(text: str, commands: Sequence[Command]) -> list[Step]:
-    if titles := list(find_prompts(text)):
+    if titles := [one for one in find_prompts(text) if one.is_title]:
         starts = [0, *(one.start for one in titles), len(text)]
         named = [Command(()), *(parse_line(one.line, {}).commands[0] for one in titles)]
         whole = [
