@@ -34,7 +34,8 @@ def test_the_url_and_the_dump_give_the_kind_that_the_capture_gives(recorded, cas
         pytest.skip(f"this machine is disturbed: the run was limited by {captured}")
     # The exporter shows no processes, so it cannot tell a bystander's full CPU from the work's.
     bystanders = sum(one.cpu for one in whole.programs if one.role == "other")
-    misled = ("thread", "cpu") if bystanders > 0.5 else ()
+    stolen = whole.run.frame("cpu.steal").mean().sum()
+    misled = ("thread", "cpu", "cpu-contention") if bystanders + stolen > 0.5 else ()
     with prometheus.server(folder) as url:
         fetched = narrows.load(url, start=start, end=end)
     for run in (fetched, narrows.load(prometheus.dump(folder), start=start, end=end)):
