@@ -28,7 +28,10 @@ def leading(
             and phase.verdict.kind != "none"
             and loss > PHASE_STEP * levels[best] * sum(seconds)
         )
-        if fell and best != index and (costly or phase.verdict.kind not in UNNAMED_KINDS):
+        # Under a known load, a mere lead does not set the verdict on the rest of the run aside.
+        is_lead = driven and phase.verdict.confidence == "low"
+        in_sight = phase.verdict.kind not in UNNAMED_KINDS and not is_lead
+        if fell and best != index and (costly or in_sight):
             lost[index, best] = loss
     if lost:
         return max(lost, key=lost.__getitem__)
