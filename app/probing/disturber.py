@@ -20,7 +20,7 @@ from narrows.trial.applying import Held, Layer
 _LIGHT = 0.25  # of a CPU
 
 
-@dataclass
+@dataclass(eq=False)
 class Arm:
     """An experiment, or with none the control, and what has been measured under it."""
 

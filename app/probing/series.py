@@ -103,14 +103,17 @@ class Series:
 
     def _in_runs(self) -> None:
         for _ in range(_MOST_RUNS):
+            wanted = list(filter(self._is_open, self._arms))
             chosen: list[Arm] = []
-            for arm in filter(self._is_open, self._arms):
+            for arm in wanted if any(arm.experiment for arm in wanted) else ():
                 if self._fits(sum(map(self._cost, (*chosen, arm)))):
                     chosen.append(arm)
-            if not any(arm.experiment for arm in chosen):
-                return
             for arm in random.sample(chosen, len(chosen)):
-                if self._fits(self._cost(arm)):
+                # If runs take longer than expected, the less telling ones give way.
+                more_telling = chosen[: chosen.index(arm)]
+                chosen.remove(arm)
+                is_last_chance = not (more_telling or arm.rates) and self._fits(self._usual)
+                if is_last_chance or self._fits(sum(map(self._cost, (*more_telling, arm)))):
                     self._one_run(arm)
 
     def _is_open(self, arm: Arm) -> bool:

@@ -2,11 +2,13 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import narrows
 from narrows.analyzers.studies.probing.choice import choose
 from narrows.analyzers.studies.probing.effects import effect_of
 from narrows.model.inventory import Cpu
+from narrows.probing import series
 from support.places import FIXTURES
 
 
@@ -57,6 +59,37 @@ def test_tiers_that_share_cpus_are_not_paused_for_a_prediction():
     next(one for one in found.programs if one.name == "wrk").cpu = 0.4
     (unmade,) = (one for one in choose(found, [0, 1]).experiments if one.spares)
     assert "share CPUs" in unmade.skipped
+
+
+def runs_made(monkeypatch, seed, seconds, budget):
+    """The kinds of the runs of a probe of false sharing, on a clock that only they advance."""
+    found, clock, kinds = baseline("false-sharing"), [0.0], []
+    usual = found.run.load_window.seconds
+
+    def run(_, arm):
+        arm.run_seconds = seconds[arm.kind] * usual
+        clock[0] += arm.run_seconds
+        arm.rates.append(found.work.rate / seconds[arm.kind])
+        kinds.append(arm.kind)
+
+    monkeypatch.setattr(series, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(series, "random", random.Random(seed))
+    monkeypatch.setattr(series.Series, "_one_run", run)
+    bench = SimpleNamespace(runs=[found], baseline_seconds=usual, cutoff=budget * usual)
+    series.Series(bench, SimpleNamespace(plan=choose(found, [0, 1]))).run()
+    return kinds
+
+
+def test_slow_runs_do_not_crowd_out_the_most_telling_experiment(monkeypatch):
+    seconds = {"control": 1.8, "cpus": 0.4, "cache": 2.7, "pause": 2.3}
+    orders = {tuple(runs_made(monkeypatch, seed, seconds, 8.2)) for seed in range(12)}
+    assert len(orders) > 3
+    assert all({"control", "cpus"} <= set(order) for order in orders)
+
+
+def test_time_that_is_too_short_for_an_experiment_goes_to_the_control(monkeypatch):
+    seconds = {"control": 1, "cpus": 1.9, "cache": 1.7, "pause": 1.7}
+    assert runs_made(monkeypatch, 0, seconds, 7.5)[4:] == ["control"]
 
 
 def test_chance_shows_an_effect_in_under_one_probe_of_twenty():
