@@ -35,11 +35,12 @@ def test_the_url_and_the_dump_give_the_kind_that_the_capture_gives(recorded, cas
     # The exporter shows no processes, so it cannot tell a bystander's full CPU from the work's.
     bystanders = sum(one.cpu for one in whole.programs if one.role == "other")
     stolen = whole.run.frame("cpu.steal").mean().sum()
-    misled = ("thread", "cpu", "cpu-contention") if bystanders + stolen > 0.5 else ()
+    if bystanders + stolen > 0.5:
+        pytest.skip(f"this machine is disturbed: others took {bystanders + stolen:.1f} CPUs")
     with prometheus.server(folder) as url:
         fetched = narrows.load(url, start=start, end=end)
     for run in (fetched, narrows.load(prometheus.dump(folder), start=start, end=end)):
         diagnosis = narrows.diagnose(run)
-        assert diagnosis.verdict.kind in (captured, "unknown", *misled)
-        assert diagnosis.verdict.kind != "unknown" or diagnosis.ask_for
+        assert diagnosis.verdict.kind in (captured, "unknown")
+        assert diagnosis.verdict.kind == captured or diagnosis.ask_for
         assert not run.inventory.software  # the exporter's own Go runtime is no part of the work
