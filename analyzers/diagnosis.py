@@ -21,7 +21,7 @@ JOB = "job/s"
 Role = Literal["server", "generator", "other"]
 # named: by --under-test. load: the recorded command or a descendant. traced: reached by the load's
 # connections, or known not to be. assumed: by its sockets or its name. unplaced: nothing is known.
-RoleBasis = Literal["named", "load", "traced", "assumed", "unplaced"]
+RoleBasis = Literal["named", "load", "traced", "busy", "assumed", "unplaced"]
 Confidence = Literal["high", "medium", "low"]
 Direction = Literal["rx", "tx"]
 Objective = Literal["rate", "elapsed", "latency"]  # what the verdict explains

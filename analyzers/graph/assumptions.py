@@ -13,6 +13,7 @@ _REASONS = {
     "named": "as --under-test says",
     "load": "because the recorded command ran {them}",
     "traced": "as the load's connections lead there",
+    "busy": "for being busy while the load only waited",
     "assumed": "by its sockets or its name",
     "unplaced": "for want of anything that says otherwise",
 }
@@ -22,7 +23,7 @@ def assumptions(system: System) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     namesakes = Counter(program.name for program in system.path)
     for program in system.path:
-        if program.cpu >= WORKING or program.basis in ("named", "traced") or program.calls:
+        if program.cpu >= WORKING or program.basis in ("named", "traced", "busy") or program.calls:
             which = f" (process {program.processes[0]})" * (namesakes[program.name] > 1)
             groups.setdefault((program.role, program.basis), []).append(program.name + which)
     said = [
@@ -31,7 +32,7 @@ def assumptions(system: System) -> list[str]:
         f"{_REASONS[basis].format(them='it' if len(names) == 1 else 'them')}."
         for (role, basis), names in groups.items()
     ]
-    guessed = any(basis in ("assumed", "unplaced") for _, basis in groups)
+    guessed = any(basis in ("busy", "assumed", "unplaced") for _, basis in groups)
     return said + ["If that is wrong, name the server with --under-test."] * guessed
 
 

@@ -14,7 +14,7 @@ from narrows.analyzers.programs import proper_name
 from narrows.analyzers.thresholds import MOST
 from narrows.model.under_test import without_title
 
-_SUREST_FIRST = ("named", "load", "traced", "assumed", "unplaced")
+_SUREST_FIRST = ("named", "load", "traced", "busy", "assumed", "unplaced")
 _ROLES = ("server", "generator", "other")
 
 

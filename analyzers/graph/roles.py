@@ -67,6 +67,8 @@ def assign_roles(view: View, everyone: dict[str, Member], load_cpu: float) -> No
     # A load tool's connections can be too brief to follow, and its server is then still unknown.
     traced = bool(named) or calls_server or (works and (calls_out or not drives))
     hidden_server = not traced or calls_out
+    # While a load only waits, the recorder follows whichever servers are busy.
+    is_unreached = bool(load) and not named and not any(member.facts.calls for member in load)
     for member in everyone.values():
         tool = known(member.facts.name)
         if member in named:
@@ -76,6 +78,8 @@ def assign_roles(view: View, everyone: dict[str, Member], load_cpu: float) -> No
             member.role, member.basis = "server" if serves else "generator", "load"
         elif member.met and not load and member.facts.calls and _only_calls(view, member, called):
             member.role, member.basis = "generator", "assumed"
+        elif member.met and is_unreached:
+            member.role, member.basis = "other" if _needs_no_server(view) else "server", "busy"
         elif member.met:
             member.role, member.basis = "server", "traced"
         elif tool and tool.generator and (not traced or not load):
@@ -90,10 +94,14 @@ def assign_roles(view: View, everyone: dict[str, Member], load_cpu: float) -> No
     _join_namesakes(everyone)
 
 
+def _needs_no_server(view: View) -> bool:
+    return view.run.load is not None and view.run.load.protocol in ("disk", "memory")
+
+
 def _drives_a_server(view: View, load: list[Member], everyone: dict[str, Member]) -> bool:
     """A bulk transfer, a disk benchmark or a build is itself what is being tested."""
     said = view.run.load
-    if said is None or said.protocol in ("disk", "memory"):
+    if said is None or _needs_no_server(view):
         return False
     if said.operations_per_second is None:
         calls = any(member.facts.calls or member.facts.calls_out for member in load)

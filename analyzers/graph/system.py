@@ -67,7 +67,7 @@ class System:
     def path_is_known(self) -> bool:
         """Whether a program that is not on it can be said to be no part of the work."""
         working = sum(one.cpu for one in self.path if one.in_load) >= WORKING
-        return working or any(one.basis in ("named", "traced") for one in self.path)
+        return working or any(one.basis in ("named", "traced", "busy") for one in self.path)
 
     @cached_property
     def workers(self) -> list[Worker]:

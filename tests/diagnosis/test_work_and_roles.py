@@ -207,6 +207,18 @@ def test_nearly_full_cpus_are_the_limit_only_if_work_queues_for_them(wait, kind)
     assert result.verdict.confidence != "high"
 
 
+@pytest.mark.parametrize(("protocol", "role"), [("disk", "other"), ("tcp", "server")])
+def test_a_server_that_was_only_busy_meanwhile_is_not_said_to_be_traced(protocol, role):
+    host = server()
+    series = programs(host, ("fio", 0.02, Process(in_load=True)), ("prometheus", 0.4, Process()))
+    result = diagnosed(host, series, load=requests(900, tool="fio", protocol=protocol))
+    (found,) = (one for one in result.programs if one.name == "prometheus")
+    assert (found.role, found.basis) == (role, "busy")
+    said = " ".join(result.assumed)
+    assert "connections lead" not in said
+    assert ("prometheus" in said) == (role == "server")
+
+
 def test_a_server_and_a_generator_of_one_name_are_told_apart():
     host = server()
     series = client_and_server(host, 0.2, 1.0, name="wrk")
