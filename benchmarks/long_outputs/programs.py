@@ -54,6 +54,18 @@ PROGRAMS = {
         "RUN\tShop\tshop\t1772500000000\t \t3.9.5\n",
         "\t",
     ),
+    "sysbench": Tool(
+        "[ {t}s ] thds: 16 tps: 9{r99:05.2f} qps: 18{r999:06.2f} (r/w/o: 12{r999:06.2f}/"
+        "3{r999:06.2f}/1{r999:06.2f}) lat (ms,95%): {r40:.2f} err/s: 0.00 reconn/s: 0.00\n",
+        "sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\nNumber of threads: 16\n",
+        ending="SQL statistics:\n    transactions:    @000 (950.00 per sec.)\n",
+    ),
+    "pgbench": Tool(
+        "progress: {t}.0 s, 4{r999:05.1f} tps, lat {r9:.3f} ms stddev {r4:.3f}, 0 failed\n",
+        "pgbench (15.8)\n",
+        ending="number of clients: 32\nduration: @ s\n"
+        "tps = 4500.000000 (without initial connection time)\n",
+    ),
     "iperf3": Tool(
         each(
             "[ @] {last}.00-{t}.00 sec  1{r99:02d} MBytes  9{r99:02d} Mbits/sec  0  3.1 MBytes\n",

@@ -1,12 +1,10 @@
 """What the load tools' parsers share."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, pairwise
-from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -161,13 +159,14 @@ def find_host(before: str, text: str) -> str | None:
     return match[1] if match else None
 
 
-def progress(marks: Sequence[tuple[float, float]]) -> list[Interval]:
-    """From the time at which each progress line was printed, and the rate since the last."""
-    ends = [end for end, _ in marks]
-    step = median(b - a for a, b in pairwise(ends)) if len(ends) > 1 else 1.0
+def progress(marks: Sequence[tuple[float, float]] | Figures) -> Figures:
+    """Intervals, from the time at which each progress line was printed and the rate until then."""
+    ends, rates = np.asarray(marks, float).reshape(-1, 2).T
+    gaps = np.diff(ends, prepend=-np.inf)
+    step = np.median(gaps[1:]) if len(ends) > 1 else 1.0
     # Lines may have been left out of a paste, so none stands for much more than one step.
-    starts = [b - step if b - a > 2 * step else a for a, b in pairwise([-math.inf, *ends])]
-    return [Interval(a, b, None, rate) for a, (b, rate) in zip(starts, marks, strict=True)]
+    starts = np.where(gaps > 2 * step, ends - step, np.roll(ends, 1))
+    return np.column_stack([starts, ends, np.full(len(ends), np.nan), rates])
 
 
 def rates_of(totals: Mapping[float, float], scale: float = 1.0) -> list[tuple[float, float]]:
@@ -178,12 +177,12 @@ def rates_of(totals: Mapping[float, float], scale: float = 1.0) -> list[tuple[fl
     return list(zip(times[1:][kept].tolist(), rates[kept].tolist(), strict=True))
 
 
-def from_progress(load: Load, rows: Sequence[Interval], clock: Clock = "relative") -> Result:
+def from_progress(load: Load, rows: Figures, clock: Clock = "relative") -> Result:
     """A run that was cut short, or pasted without its summary, is the mean of its progress."""
-    if load.operations_per_second is not None or not rows:
+    if load.operations_per_second is not None or not len(rows):
         return Result(load, rows, clock)
-    load.operations_per_second = fmean(row.operations_per_second or 0 for row in rows)
-    load.seconds = sum(row.end - row.start for row in rows)
+    starts, ends, _, rates = rows.T
+    load.operations_per_second, load.seconds = float(rates.mean()), float((ends - starts).sum())
     return Result(
         load, rows, clock, ["it has no summary, so the rate is that of its progress lines"]
     )

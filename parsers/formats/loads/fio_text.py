@@ -5,9 +5,10 @@ import re
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
-from narrows.parsers.formats.loads.common import FIGURE, Interval, figure, find, sum_of, times
+from narrows.parsers.formats.loads.common import FIGURE, figure, find, sum_of, times
 from narrows.parsers.formats.loads.fio_jobs import Job, Transfer, command_options, results_of
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.text.cells import Figures
 
 _JOB = r"\(groupid=(\d{1,6}), jobs=(\d{1,6})\): err=\s*(\d+)"
 _DIRECTION = r"^[ \t]*(read|write|trim|mixed) ?: (?:IOPS|io)="
@@ -49,7 +50,7 @@ def _results(document: Document) -> common.Results:
     return results
 
 
-def _progress(text: str, seconds: float | None) -> list[Interval]:
+def _progress(text: str, seconds: float | None) -> Figures:
     """The status lines of --eta=always, which say how long is left and not how long it has run."""
     marks = []
     for counts, left in _STATUS.findall(text) if seconds else ():
@@ -57,7 +58,8 @@ def _progress(text: str, seconds: float | None) -> list[Interval]:
             _scaled(count, 1000) for count in re.finditer(rf"({_COUNT})([km]?)", counts, re.I)
         )
         marks.append((round(seconds or 0) - (common.seconds_of(left) or 0), rate))
-    return [row for row in common.progress(sorted(dict(marks).items())) if row.start >= 0]
+    rows = common.progress(sorted(dict(marks).items()))
+    return rows[rows[:, 0] >= 0]
 
 
 def _job(heading: re.Match[str] | None, block: str, options: dict[str, str]) -> Job:

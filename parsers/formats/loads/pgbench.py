@@ -6,13 +6,16 @@ from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import options_of
-from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio
+from narrows.parsers.formats.loads.common import FIGURE, Result, find, ratio
+from narrows.parsers.formats.loads.progress_lines import ProgressLines
 from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.text.cells import Figures
 
 _PROCESSED = "number of transactions actually processed:"
 _RESULT = re.compile(rf"^[ \t]*(?:tps = {FIGURE}|{_PROCESSED} \d|progress: \S+ s, \S+ tps)", re.M)
-_PROGRESS = re.compile(rf"^[ \t]*progress: ({FIGURE}) s, ({FIGURE}) tps", re.M)
+_PROGRESS = r"^[ \t]*progress: # s, # tps"
+_PASSED_OVER = r"- \d|\d+\.\d{3} +(?:\d+ +)*[\\A-Za-z]"
 # Older versions print a second rate, "excluding connections establishing".
 _LINES = (
     "transaction type:",
@@ -27,8 +30,9 @@ _UNIX_TIME = 1e9
 
 
 def _results(document: Document) -> common.Results:
-    runs = common.split_reports(document.text, *_LINES)
-    results = [_result(run) for run in runs if _RESULT.search(run)]
+    lines = ProgressLines(document, _PROGRESS, _PASSED_OVER)
+    runs = common.split_reports(lines.text, *_LINES)
+    results = [_result(run, lines.figures(run)) for run in runs if _RESULT.search(run)]
     if options := options_of(document.command, "pgbench", "bcdDfFhIjLMpPRstTU"):
         for load, *_ in results:
             load.offered_operations_per_second = options.number("R", "rate")
@@ -37,7 +41,7 @@ def _results(document: Document) -> common.Results:
     return common.rated(results)
 
 
-def _result(text: str) -> Result:
+def _result(text: str, marks: Figures) -> Result:
     """Its rate counts only the transactions that succeeded."""
     clients, done = find(r"number of clients: #", text), find(f"{_PROCESSED} #", text)
     load = Load(
@@ -61,8 +65,7 @@ def _result(text: str) -> Result:
     load.loss = 1.0 if done == 0 else load.loss
     if not load.seconds or aborted:
         load.seconds = ratio(done, load.operations_per_second)
-    marks = [(figure(end), figure(rate)) for end, rate in _PROGRESS.findall(text)]
-    wall = bool(marks) and marks[0][0] > _UNIX_TIME
+    wall = (marks[:1, 0] > _UNIX_TIME).any()
     result = common.from_progress(load, common.progress(marks), "wall" if wall else "relative")
     incomplete = ["clients of pgbench were aborted, so its figures cover part of the run"] * aborted
     return result._replace(warnings=[*result.warnings, *incomplete])
@@ -73,7 +76,8 @@ FORMAT = common.load_format(
     "pgbench -P 1",
     showing(_RESULT, "tps", _PROCESSED),
     _results,
-    passed_over=r"- \d|\d+\.\d{3} +(?:\d+ +)*[\\A-Za-z]",
+    unfolds=True,
+    passed_over=_PASSED_OVER,
 )
 SIGNS = Signs(
     "pgbench",

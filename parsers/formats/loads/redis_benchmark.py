@@ -121,7 +121,7 @@ def _result(tests: dict[str, Load], options: Options | None, text: str) -> Resul
     step = load.seconds / len(rates) if load.seconds and rates else _PROGRESS_SECONDS
     rows = common.progress([(step * count, rate) for count, rate in enumerate(rates, 1)])
     if others:
-        load, rows = _in_turn(list(tests.values())), []
+        load, rows = _in_turn(list(tests.values())), rows[:0]
         slowest = min(tests, key=lambda name: tests[name].operations_per_second or 0)
         least = quantity(tests[slowest].operations_per_second, "request/s")
         warnings.append(

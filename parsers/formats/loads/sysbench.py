@@ -2,28 +2,31 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import options_of
 from narrows.parsers.formats.loads.common import (
-    FIGURE,
     Result,
-    figure,
     find,
     find_time,
     ratio,
     sum_of,
     times,
 )
+from narrows.parsers.formats.loads.progress_lines import ProgressLines
 from narrows.parsers.formats.signs import Opening, Signs
+from narrows.parsers.text.cells import Figures
 
 _TRANSACTIONS = r"transactions: +\d+ +\(# per sec"
 _EVENTS = "total number of events:"
 _RATES = (_TRANSACTIONS, r"events per second: +#", r"events/s \(eps\): +#")
-_STAMP = r"^[ \t]*\[ *(\d{1,9})s ?\] "
-_PROGRESS = re.compile(rf"{_STAMP}(?:thds|threads): \d+,? ([te])ps: ({FIGURE})", re.M)
-_FILE_PROGRESS = re.compile(rf"{_STAMP}reads: ({FIGURE}) Mi?B/s writes: ({FIGURE}) Mi?B/s", re.M)
+_STAMP, _THREADS = r"^[ \t]*\[ *#s ?\] ", r"(?:thds|threads): \d+,?"
+# The time and the rate, or for a file test the MiB/s that it read and wrote.
+_PROGRESS = rf"{_STAMP}(?:{_THREADS} [te]ps|reads): #(?: Mi?B/s writes: #)?"
+_QUEUE = r"\[ *\d+s \] queue"
 _WORDS = (" per sec.)", _EVENTS, "events per second:", "(eps):", "] thds: ", "] threads: ")
 _LINES = (
     r"sysbench v?\d",
@@ -36,13 +39,15 @@ _LINES = (
 
 def recognises(document: Document) -> bool:
     text = document.text
-    return any(word in text for word in _WORDS) and bool(
-        _PROGRESS.search(text) or _stated_rate(text) is not None
+    return any(word in text for word in _WORDS) and (
+        find(rf"{_STAMP}{_THREADS} [te]ps: \d", text) is not None or _stated_rate(text) is not None
     )
 
 
 def _results(document: Document) -> common.Results:
-    results = [_result(run) for run in common.split_reports(document.text, *_LINES)]
+    lines = ProgressLines(document, _PROGRESS, _QUEUE)
+    runs = common.split_reports(lines.text, *_LINES)
+    results = [_result(run, lines.figures(run)) for run in runs]
     if options := options_of(document.command, "sysbench"):
         for load, *_ in results:
             offered = options.number("rate", "tx-rate")
@@ -60,9 +65,8 @@ def _stated_rate(text: str) -> float | None:
     return next((rate for rate in found if rate is not None), None)
 
 
-def _result(text: str) -> Result:
-    lines = _PROGRESS.findall(text)
-    database = find(_TRANSACTIONS, text) is not None or any(line[1] == "t" for line in lines)
+def _result(text: str, lines: Figures) -> Result:
+    database = find(_TRANSACTIONS, text) is not None or bool(re.search(rf"\] {_THREADS} tps", text))
     each = ratio(find(f"{_EVENTS} +#", text), find(r"events \(avg/stddev\): +#", text))
     threads = find(r"(?:Number of threads|\] thds|\] threads): #", text) or each
     load = Load(
@@ -82,9 +86,10 @@ def _result(text: str) -> Result:
     # A transaction that meets an ignored error is started again, and is not in the rate.
     errors = find(r"(?:ignored errors|deadlocks): +#", text)
     load.loss = ratio(errors, sum_of((errors, find(r"transactions: +#", text))))
-    marks = [(figure(end), figure(rate)) for end, _, rate in lines]
+    of_files = ~np.isnan(lines[:, 2])
+    marks = lines[~of_files, :2]
     if re.search(r"File operations:|Operations performed: +\d+ (?:Read|reads)", text):
-        marks = _as_file_test(load, text)
+        marks = _as_file_test(load, text, lines[of_files])
     return common.from_progress(load, common.progress(marks))
 
 
@@ -93,7 +98,7 @@ def _latency(label: str, text: str) -> float | None:
     return find_time(rf"{label} +#", text) or find(rf"{label} +#", text, 1e-3) or None
 
 
-def _as_file_test(load: Load, text: str) -> list[tuple[float, float]]:
+def _as_file_test(load: Load, text: str, lines: Figures) -> Figures:
     load.operation, load.protocol = "IO", "disk"
     rates = sum_of(find(rf"^[ \t]*{way}(?:s/s:|: +IOPS=) *#", text) for way in ("read", "write"))
     counted = sum_of(
@@ -107,12 +112,9 @@ def _as_file_test(load: Load, text: str) -> list[tuple[float, float]]:
     moved = sum_of(find(rf"{way}, MiB/s: +#", text) for way in ("read", "written"))
     moved = moved or find(r"Total transferred .*\(#Mb/sec", text)
     load.bits_per_second = times(moved, 8 * 2**20)
-    each = ratio(load.operations_per_second, moved) or 0.0
-    return [
-        (figure(end), (figure(read) + figure(written)) * each)
-        for end, read, written in _FILE_PROGRESS.findall(text)
-        if each
-    ]
+    each = ratio(load.operations_per_second, moved)
+    ends, read, written = lines.T
+    return np.column_stack([ends, (read + written) * each]) if each else lines[:0, :2]
 
 
 FORMAT = common.load_format(
@@ -120,7 +122,8 @@ FORMAT = common.load_format(
     "sysbench --report-interval=1 TEST run",
     recognises,
     _results,
-    passed_over=r"\[ *\d+s \] queue",
+    unfolds=True,
+    passed_over=_QUEUE,
 )
 SIGNS = Signs(
     "sysbench",
