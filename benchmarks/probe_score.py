@@ -100,7 +100,10 @@ def null(folder, numbers):
             probe(kept, job(folder, "compute"))
         found, length = result(kept)
         # A pause does slow the job.
-        seen = [one["effect"] for one in found["experiments"] if one["program"] != "access"]
+        felt = ("pause", "access")
+        seen = [
+            one["effect"] for one in found["experiments"] if (one["kind"], one["program"]) != felt
+        ]
         tried += any(seen)
         false += any(not one["low"] <= 1 <= one["high"] for one in seen if one)
         print(f"{number:3} {effects(found)}; {length:.1f} lengths")
