@@ -16,8 +16,8 @@ _KEPT = 0.95
 # get several times slower.
 _EVICTED = 0.6
 # Without the cache a stream loses about a tenth. Scattered loads lose a quarter or more, since
-# their page tables then come from memory too.
-_UNCACHED = 0.82
+# their page tables then come from memory too. Between the two, runs vary too much to tell.
+_UNCACHED, _HURT = 0.87, 0.82
 # Of Probe.page_miss_rate. To mark a page as reached costs a wait too, so loops that only miss reach
 # from a quarter of it. One that hashes its way through memory reaches a tenth.
 _SCATTERED = 0.17
@@ -139,7 +139,7 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
         return Reading("bandwidth", summary, memory, also) if waits else None
     if no_slower(fewer := made(probe, "cpus", name)):
         return None
-    hurt = [one for one in (cache, memory) if one and _value(one) < _UNCACHED]
+    hurt = [one for one in (cache, memory) if one and _value(one) < _HURT]
     worst = min(filter(is_slower, hurt), key=_value, default=None)
     scattered = (probe.reach or 0) >= _SCATTERED * (probe.page_miss_rate or float("inf"))
     if worst and (_value(worst) <= _EVICTED or (probe.reach is not None and not scattered)):

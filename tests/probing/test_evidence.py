@@ -96,6 +96,7 @@ def test_misses_are_seen_where_no_neighbour_is_felt(runs, reach, busy_with):
         (0.74, 0.2, 9e9, 7e9, "latency"),
         (0.89, 0.2, 7e9, 7e9, "bandwidth"),
         (0.89, 0.04, 7e9, 7e9, "bandwidth"),  # surely slower, but by too little
+        (0.85, 0.2, 9e9, 7e9, "misses"),
         (0.89, 0.5, 7e9, 7e9, "misses"),
         (1.0, 0.2, 7e9, 0, "misses"),  # a stride
         (1.0, 0.2, None, None, None),
