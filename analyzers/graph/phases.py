@@ -69,7 +69,7 @@ def find_phases(run: Run, is_job: bool = False) -> list[Window]:
     cuts = [first, *_steps(level, first, last, lasting, _MOST_SPLITS), last]
     stretches = []
     for low, high in pairwise(cuts):
-        if is_job or level[low:high].mean() < _IDLE * top:
+        if is_job or _without_edges(level[low:high]).mean() < _IDLE * top:
             stretches += [(low, high)] * (is_job or high <= _still_running(run, signal))
         else:
             stretches += unbroken(run, starts, ends, level, _without_ramps(level, low, high))
@@ -124,7 +124,7 @@ def _sustained(level: Floats) -> float:
 
 def _steps(level: Floats, low: int, high: int, lasting: int, depth: int) -> list[int]:
     """Where the level changes for good, or for `lasting` samples, by binary segmentation."""
-    part = level[low:high]
+    part = level[low:high] if depth == _MOST_SPLITS else _without_edges(level[low:high])
     count = len(part)
     if depth == 0 or count < 2 * SHORTEST_PHASE:
         return []
@@ -144,6 +144,11 @@ def _steps(level: Floats, low: int, high: int, lasting: int, depth: int) -> list
         return []
     earlier = _steps(level, low, low + size, lasting, depth - 1)
     return [*earlier, low + size, *_steps(level, low + size, high, lasting, depth - 1)]
+
+
+def _without_edges(part: Floats) -> Floats:
+    """A step falls within a sample, whose level is then that of neither side."""
+    return np.pad(part[1:-1], 1, "edge") if len(part) >= SHORTEST_PHASE else part
 
 
 def _without_ramps(level: Floats, low: int, high: int) -> tuple[int, int]:
