@@ -38,7 +38,7 @@ SIZES = {
     "counters": (30, 300),
     "sweep": (4, 24),
     "paste": (20_000, 10_000_000),
-    "load": (3, 9),  # seconds; `probe` refuses a shorter load
+    "load": (3, 9),  # seconds
 }
 _CAPTURES = ("hops", "programs", "hosts", "cpus")
 # The words after `narrows`, and the shapes that they are given.

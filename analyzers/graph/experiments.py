@@ -150,7 +150,8 @@ def _beside_neighbours(probe: Probe, name: str) -> Reading | None:
     streams = moves_on and _is_uncached(cache) and not is_slower(fewer)
     if cache and streams and not had_room(memory):
         summary = f"{name} seems to wait for the bandwidth that one core gets from memory."
-        return Reading("bandwidth", summary, cache, _reaches(probe))
+        also = f"So it has little use for the cache, as a stream has. {_reaches(probe)}"
+        return Reading("bandwidth", summary, cache, also)
     telling = worst or (memory if scattered and had_room(memory) else None)
     if telling and (scattered or memory) and not streams:
         summary = (

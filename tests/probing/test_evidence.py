@@ -42,6 +42,13 @@ def test_the_labs_cases_get_their_first_fix(runs, folder, name):
     assert case.mistakes("broken", narrows.diagnose(runs[folder])) == []
 
 
+def test_a_recorded_stream_reaches_memory_with_no_neighbour_beside_it():
+    found = narrows.to_json(narrows.diagnose(PROBES / "stream"))
+    assert [one["kind"] for one in found["experiments"] if one["effect"]] == ["cache", "pause"]
+    assert (found["busy_with"], found["verdict"]["kind"]) == ("bandwidth", "memory")
+    assert "more cores" in found["findings"][0]["steps"][0]
+
+
 def test_more_cpus_become_a_wrong_fix(runs):
     before, after = map(
         narrows.diagnose, (replace(runs["false-sharing"], probe=None), runs["false-sharing"])

@@ -142,6 +142,15 @@ def faster_port(case: Case) -> Fix | None:
     system=None,
 )
 def less_memory_traffic(case: Case) -> Fix | None:
+    reading = case.system.reading
+    if reading and (reading.busy_with, reading.experiment.kind) == ("bandwidth", "cache"):
+        return Fix(
+            case.evidence,
+            steps=["Work on blocks that fit the cache, or divide the data among more cores."],
+            title="Move fewer bytes on each core",
+            why="One core cannot draw all the bandwidth that the memory has.",
+            risk="It needs a change to the application.",
+        )
     offload = ", and leave checksums and encryption to the card" * (not case.system.work.is_job)
     return Fix(
         case.evidence,
