@@ -28,9 +28,9 @@ def leading(
             and phase.verdict.kind != "none"
             and loss > PHASE_STEP * levels[best] * sum(seconds)
         )
-        # Under a known load, a mere lead does not set the verdict on the rest of the run aside.
-        is_lead = driven and phase.verdict.confidence == "low"
-        in_sight = phase.verdict.kind not in UNNAMED_KINDS and not is_lead
+        # Under a known load, a guess about a short fall does not replace the verdict on the rest.
+        is_guess = driven and phase.verdict.confidence == "low"
+        in_sight = phase.verdict.kind not in UNNAMED_KINDS and not is_guess
         if fell and best != index and (costly or in_sight):
             lost[index, best] = loss
     if lost:

@@ -48,6 +48,7 @@ class Neighbours:
         near = of_witness(small)
         self._witnesses = {"cache": near.chase(node)}
         self._steps: dict[str, dict[int, Step]] = {"computing": dict.fromkeys(cpus, near.spin)}
+        self._in_pauses: dict[str, Step] = {"computing": near.spin}
         if cpus:
             far = Bench(layout._replace(bytes_each=layout.bytes_each // 2))
             self._steps["memory"] = far.streams(True, local)
@@ -55,7 +56,7 @@ class Neighbours:
         if plan.refilled_from:
             # One buffer for all: CPUs that share a cache then keep it there, and evict the rest.
             fill = of_witness(max(caches)).streams(False, [(node, node)])[witness]
-            self._in_pauses = {"computing": near.spin, "cache": fill}
+            self._in_pauses["cache"] = fill
         elif cpus:
             each = sum(size for size in caches if size == max(caches)) // len(cpus)
             spare = {at: [cpu for cpu in own if cpu in cpus] for at, own in layout.nodes.items()}
@@ -76,7 +77,7 @@ class Neighbours:
 
     def dose(self, kind: str) -> float:
         """What a loop loses that needs nothing else. A guest's CPUs may share less than claimed."""
-        step, is_paused = self._witnesses[kind], kind not in self._steps
+        step, is_paused = self._witnesses[kind], kind in self._in_pauses
         rate = self._between_pauses if is_paused else self._beside
         pairs = [(rate("computing", step), rate(kind, step)) for _ in range(_GLANCES)]
         alone, pressed = map(max, zip(*pairs, strict=True))

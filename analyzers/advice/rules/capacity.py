@@ -149,7 +149,7 @@ def less_memory_traffic(case: Case) -> Fix | None:
             steps=["Work on blocks that fit the cache, or divide the data among more cores."],
             title="Move fewer bytes on each core",
             why="One core cannot draw all the bandwidth that the memory has.",
-            risk="It needs a change to the application.",
+            risk=CODE_CHANGE,
         )
     offload = ", and leave checksums and encryption to the card" * (not case.system.work.is_job)
     return Fix(

@@ -178,8 +178,8 @@ def data_locality(case: Case) -> Fix | None:
     if measured:
         return Fix(measured, steps=[f"Find the loads that wait with `perf mem record`. {cure}"])
     # A known cost, such as compression, has a cure that needs no new data structures.
-    is_named = any(one.share >= MOST for one in case.system.waste)
-    if (reading := case.system.reading) and reading.busy_with in _BESIDES and not is_named:
+    has_cure = any(one.share >= MOST for one in case.system.waste)
+    if (reading := case.system.reading) and reading.busy_with in _BESIDES and not has_cure:
         steps = [f"{_start_with(case)} {cure}".strip(), _BESIDES[reading.busy_with]]
         return Fix(reading.measured, steps=steps, avoids_work=True)
     return None
