@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.analyzers.graph.breaks import SHORTEST_PHASE, Floats, on_timeline, unbroken
+from narrows.analyzers.graph.breaks import (
+    SHORTEST_PHASE,
+    Floats,
+    cut_at_stalls,
+    on_timeline,
+    unbroken,
+)
 from narrows.analyzers.graph.view import row_sums
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS
 from narrows.model.run import Run
@@ -66,9 +72,13 @@ def find_phases(run: Run, is_job: bool = False) -> list[Window]:
         first = int(np.flatnonzero(level >= _STARTED * top)[0])
         last = max(int(np.flatnonzero(level >= _IDLE * top)[-1]) + 1, _still_running(run, signal))
     lasting = max(round(LASTING / np.median(ends - starts)), SHORTEST_PHASE)
-    cuts = [first, *_steps(level, first, last, lasting, _MOST_SPLITS), last]
+    idle = level < _IDLE * top
+    cuts = [first + cut for cut in cut_at_stalls(idle[first:last])]
+    depth = _MOST_SPLITS - (len(cuts) > 2)  # a stall has split it once
+    for low, high in list(pairwise(cuts)):
+        cuts += [] if idle[low:high].all() else _steps(level, low, high, lasting, depth)
     stretches = []
-    for low, high in pairwise(cuts):
+    for low, high in pairwise(sorted(cuts)):
         if is_job or _without_edges(level[low:high]).mean() < _IDLE * top:
             stretches += [(low, high)] * (is_job or high <= _still_running(run, signal))
         else:

@@ -20,13 +20,18 @@ def test_a_short_fall_of_a_known_load_leads_only_with_more_than_a_lead(confidenc
     assert leading(phases, [90, 1, 90], is_job=False, driven=driven)[0] == lead
 
 
-@pytest.mark.parametrize("stalled", [4, 5, 6])
-@pytest.mark.parametrize(("falling", "rising"), [(0.0, 1.0), (0.1, 0.2), (0.45, 0.74), (0.8, 0.4)])
-def test_a_stall_is_one_phase_wherever_it_falls_between_samples(stalled, falling, rising):
-    level = np.array([*[1] * 8, falling, *[0] * stalled, rising, *[1] * 9])
-    level *= np.random.default_rng(stalled).uniform(0.99, 1.01, len(level))
-    load, window = Load(bits_per_second=1e9, seconds=len(level)), Window(0, len(level))
-    run = steady_run(traffic(1e9 * level), server(), len(level), load=load, load_window=window)
-    before, stall, after = find_phases(run)
-    assert before.end <= 9 and after.start >= 9 + stalled
-    assert stall.start <= 9 and stall.end >= 9 + stalled
+@pytest.mark.parametrize("stalled", [3, 4, 5, 6, 8, 20])
+def test_a_stall_is_one_phase_wherever_it_falls_between_samples(stalled):
+    """A stalled host still has a stray packet, and the work may come back in a burst."""
+    random = np.random.default_rng(stalled)
+    for _ in range(25):
+        before, after = (random.uniform(0.93, 1.07, random.integers(6, 12)) for _ in range(2))
+        stray = random.uniform(0, 0.015, stalled) * (random.random(stalled) < 0.4)
+        start, falling, rising = random.uniform([0.6, 0, 0], [1.5, 1, 2.2])
+        level = np.array([start, *before, falling, *stray, rising, *after])
+        load, window = Load(bits_per_second=1e9, seconds=len(level)), Window(0, len(level))
+        run = steady_run(traffic(1e9 * level), server(), len(level), load=load, load_window=window)
+        first, stall, last = find_phases(run)
+        stopped = len(before) + 2
+        assert first.end <= stopped and last.start >= stopped + stalled
+        assert stall.start <= stopped and stall.end >= stopped + stalled
