@@ -80,6 +80,16 @@ def test_a_counter_that_leaps_past_the_wire(disturbed, host, leap):
     assert warned(run, "leapt")
 
 
+def test_a_long_wait_for_a_cpu_is_put_where_it_was_spent(disturbed, host):
+    def gets_a_cpu(_):
+        host.long_waits[1001] = 3_500_000_000
+
+    run = disturbed({8: gets_a_cpu})
+    waits = run.frame("thread.wait")["1001"].rename(round)
+    assert waits.loc[4:9].tolist() == pytest.approx([0, 0.5, 1, 1, 1, 0], abs=0.03)
+    assert not warned(run, "leapt")
+
+
 def test_steal_time_that_leaps(disturbed, host):
     def migrate(_):
         host.ticks[2, 7] += 10**9

@@ -102,6 +102,7 @@ class MadeUpHost(Host):
         self.irq_counts = np.zeros((irqs, cpus), np.int64)
         self.irq_counts[np.arange(irqs), self.irq_cpu] = 10**8
         self.threads = {first_pid + number: 10**11 for number in range(busy_threads)}
+        self.long_waits = {}  # nanoseconds, by thread
         self.thread_share = 0.3
         self._random, self._noise = np.random.default_rng(1), noise
         self._lay_out()
@@ -158,7 +159,8 @@ class MadeUpHost(Host):
             counts = ",".join(map(str, self.irq_counts[irq].tolist()))
             self.put(f"/sys/kernel/irq/{self.first_irq + irq}/per_cpu_count", counts)
         for pid, used in self.threads.items():
-            self.put(f"/proc/{pid}/task/{pid}/schedstat", f"{used} {used // 50} 1")
+            waited = used // 50 + self.long_waits.get(pid, 0)
+            self.put(f"/proc/{pid}/task/{pid}/schedstat", f"{used} {waited} 1")
             ticks = f"{used * 2 // 3 // 10**7} {used // 3 // 10**7}"
             fields = f"R 0 {'0 ' * 9}{ticks} {'0 ' * 23}{pid % self.cpus} 0"
             self.put(f"/proc/{pid}/task/{pid}/stat", f"{pid} (worker {pid}) {fields}")

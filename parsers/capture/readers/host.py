@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.parsers import kernel, rates
-from narrows.parsers.capture.blocks import Block, mark_falls
+from narrows.parsers.capture.blocks import Block, Times, Values, mark_falls
 from narrows.parsers.capture.translation import Context, Translator, same_names, scaled
 
 # /proc/stat is a count of ticks, and idle and iowait may each be put back by a few.
@@ -92,12 +92,25 @@ def _threads(block: Block, context: Context) -> None:
     tick = 1 / context.ticks_per_second
     scales = {
         "run_ns": ("thread.cpu", 1e-9),
-        "wait_ns": ("thread.wait", 1e-9),
         "user_ticks": ("thread.user", tick),
         "system_ticks": ("thread.system", tick),
         **same_names("thread", "last_cpu"),
     }
     scaled(scales)(block, context)
+    if "wait_ns" in block.fields:
+        waits = block.column("wait_ns") * np.float32(1e-9)
+        context.store.add("thread.wait", block, _backdated(waits, block.seconds))
+
+
+def _backdated(waits: Values, seconds: Times) -> Values:
+    """The kernel counts a wait for a CPU when it ends. A long one belongs to earlier intervals."""
+    late = (waits > 1).any(axis=0)
+    shares, lengths = waits[:, late], seconds[:, None]
+    surplus = np.cumsum((np.fmax(shares, 0) - 1) * lengths, axis=0)
+    # The seconds that had been waited, but not yet counted, at the end of each interval.
+    owed = np.maximum.accumulate(surplus[::-1])[::-1] - surplus
+    waits[:, late] = np.minimum(shares + np.diff(owed, axis=0, prepend=0) / lengths, 1)
+    return waits
 
 
 _socket_counts = scaled(
