@@ -16,18 +16,18 @@ DeviceKind = Literal[
 _KINDS: dict[DeviceKind, tuple[str, str]] = {
     "loopback": ("loopback", r"lo0?"),
     "vlan": (r"vlan|dsa|802\.1Q.*|8021q", r"(?!flannel\.).+\.\d{1,4}|vlan\d+"),
-    "bond": ("bond|bonding", r"bond\w*"),
+    "bond": ("bond|bonding", r"bond\w*|aggr\d+"),
     "team": ("team", r"(?:nm-)?team\w*"),
-    "macvlan": ("(?:mac|ip)v(?:lan|tap)|macsec", r"(?:mac|ip)v(?:lan|tap)\w*"),
+    "macvlan": ("(?:mac|ip)v(?:lan|tap)|macsec", r"(?:mac|ip)v(?:lan|tap)\w*|vnic\d+"),
     "bridge": (
         "bridge|openvswitch",
         r"br\d+|br-.+|(?:vir|vm|lx[cd]|xen|ovs|c|pod|incus)br\d+|fwbr\w+|qbr\S+|bridge\d+|docker\w+|cni\d+"
-        r"|cni-podman\d+|podman\d+|ovs-system|kube-bridge|weave|cilium_(?:host|net)",
+        r"|cni-podman\d+|podman\d+|ovs-system|ovn-\S+|kube-bridge|weave|cilium_(?:host|net)",
     ),
     "tunnel": (
         "vxlan|geneve|wireguard|ipip|sit|(?:ip6)?gre(?:tap)?|ip_gre|ip6tnl|vti6?|xfrm",
         r"vxlan\S*|genev\S*|flannel\S+|cilium_(?:vxlan|geneve|wg\d)|wg\S*|tunl\d+|gre(?:tap)?\d+"
-        r"|sit\d+|vti\d+|tailscale\d+|tun\S*",
+        r"|sit\d+|vti\d+|tailscale\d+|tun\S*|ppp\d+|ipsec\d+",
     ),
     "veth": (
         "veth|netkit",

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 from narrows.analyzers.diagnosis import Work
 from narrows.analyzers.graph import traffic
 from narrows.analyzers.graph.traffic import Traffic, carrying, distinct, packet_rate
@@ -10,8 +12,13 @@ from narrows.analyzers.graph.view import View, largest, summed
 from narrows.analyzers.phrases import listed
 from narrows.analyzers.thresholds import BACKGROUND_DISK_BYTES, BACKGROUND_PACKETS, MOST
 
-_STACKED = re.compile(r"(?:md|dm-|bcache|drbd|loop|zd)\d+(?:p\d+)?|mpath[a-z]+")
-_PART_OF_A_DISK = re.compile(r"(?<=\d)p\d+$|(?<=\d)c\d+(?=n\d+$)|(?<=d[a-z])\d+$")
+_STACKED = re.compile(r"(?:md|dm-|bcache|drbd|loop|zd)\d+(?:p\d+)?|mpath[a-z]+|dev9-\d+")
+# The kernel's own names for drives, and sar's numbers for them. A volume can have any other name.
+_DRIVE = re.compile(
+    r"(?:[shv]d|xvd|dasd|fio)[a-z]{1,3}\d*|(?:nvme|mmcblk|pmem|rbd|nbd|hdisk|cciss.c)\d\w*"
+    r"|dev(?:8|6[5-9]|7[01]|202|259)-\d+"
+)
+_PART_OF_A_DISK = re.compile(r"(?<=\d)p\d+$|(?<=\d)c\d+(?=n\d+$)|(?<=[a-z]{3})\d+$")
 
 
 def carried(view: View, ports: list[Traffic]) -> Work:
@@ -58,19 +65,28 @@ def _from_packets(view: View) -> Work | None:
 
 
 def stacked_disks(view: View, names: Iterable[str]) -> list[str]:
-    """Arrays and mapped devices, and partitions and paths beside their whole disk."""
-    listed, known = list(names), view.inventory.disks
+    """Arrays and mapped devices, and partitions and paths beside their whole disk.
+
+    A name that is no drive's is a volume's or a group's, if the drives moved at least as much.
+    """
+    listed, known, moved = list(names), view.inventory.disks, _moved(view)
+    by_drives = sum(rate for name, rate in moved.items() if _DRIVE.fullmatch(str(name)))
     return [
         name
         for name in listed
         if (name in known and known[name].lower)
         or _STACKED.fullmatch(name)
         or _PART_OF_A_DISK.sub("", name) in set(listed) - {name}
+        or (not _DRIVE.fullmatch(name) and 0 < MOST * moved.get(name, 0.0) <= by_drives)
     ]
 
 
+def _moved(view: View) -> "pd.Series[float]":
+    return view.rates("disk.read_bytes").add(view.rates("disk.write_bytes"), fill_value=0)
+
+
 def _from_disks(view: View) -> Work | None:
-    moved = view.rates("disk.read_bytes").add(view.rates("disk.write_bytes"), fill_value=0)
+    moved = _moved(view)
     if moved.empty:
         return None
     stacked = moved.index.isin(stacked_disks(view, map(str, moved.index)))

@@ -69,7 +69,11 @@ def _stalled(system: System) -> float:
     if waits:
         return max(waiting / (waiting + running) if waiting else 0.0, pressure)
     iowait = min(times["iowait"] * (view.cpu_count or 1), 1.0) if times else 0.0
-    return max(pressure, view.amount("pressure.io", "some") or 0.0, iowait)
+    # What comes back from swap and from no disk is unpacked by the kernel, from zram or zswap.
+    read = view.rates("disk.read_bytes").drop(["zram0"], errors="ignore")
+    packed = len(read) and read.sum() < MINOR_TRAFFIC * (view.rate("ram.swap_in") or 0.0)
+    unpacking = times["system"] if times and packed else 0.0
+    return max(pressure, view.amount("pressure.io", "some") or 0.0, iowait, unpacking)
 
 
 def _read_size(view: View) -> float:

@@ -41,6 +41,8 @@ ANY_MORE = "..."  # as a heading's last column: its rows may be of any length
 _AS_THEY_STAND = ("ram.available", "ram.swap_used", "cpu.blocked", "partition.cpus")
 # A larger table that is mostly of unlisted instances is held in half the memory.
 _MOST_WIDE_CELLS = 2**18
+# In intervals and in seconds. A tool on an overloaded host falls behind by less.
+_PAUSE, _LEAST_PAUSE = 10, 30.0
 _BY_ROW = {"lines", "skips", "headings", "stamps", "sample_of", "example_of"}
 
 
@@ -184,10 +186,17 @@ class Grid:
         seconds: Figures | float | None = None,
         since_boot: Mask | bool = False,
     ) -> None:
-        """`sample_of` is by row, and the others are by sample. A sample may have no rows."""
+        """`sample_of` is by row, and the others are by sample. A sample may have no rows.
+
+        One far longer than those beside it follows a pause: rows were cut, or the tool began again.
+        """
         self.sample_of, self.ends = sample_of.astype(np.int32, copy=False), ends
         self.seconds = np.full(len(ends), seconds, float)
         self.since_boot = np.full(len(ends), since_boot)
+        if (self.seconds[1:] > _LEAST_PAUSE).any():
+            usual = np.fmax(self.seconds[:-1], np.append(self.seconds[2:], np.nan))
+            paused = flagged(self.seconds[1:] > np.maximum(_PAUSE * usual, _LEAST_PAUSE))
+            self.seconds[paused + 1] = usual[paused]
 
     def pace(
         self,
@@ -198,19 +207,19 @@ class Grid:
     ) -> None:
         """Printed times win over `interval`, which stretches under load.
 
-        With `from_boot`, the first sample is the mean since boot.
+        With `from_boot`, the first sample is the mean since boot, as is one after a pause.
         """
         starts = self.starts(keys, also)
         ends = stamps.past_midnight(self.stamps[starts])
-        steps, first = np.diff(ends), np.arange(len(ends)) == 0
+        steps = np.diff(ends)
         if len(ends) and ends[0] == ends[0] and (steps > 0).all():
             self.reading.clock = clock_of(ends[:1])
             opening = interval or (steps[0] if len(steps) else np.nan)
-            self.set_samples(
-                starts.cumsum() - 1, ends, np.append(opening, steps), first & from_boot
-            )
+            self.set_samples(starts.cumsum() - 1, ends, np.append(opening, steps))
+            self.since_boot = np.append(True, self.seconds[1:] < steps) & from_boot
         else:
-            self.set_samples(starts.cumsum() - 1, ends * np.nan, interval, first & from_boot)
+            self.set_samples(starts.cumsum() - 1, ends * np.nan, interval)
+            self.since_boot[:1] = from_boot
 
     def by_date(self, also: Mask | bool = False) -> None:
         """For a listing in a loop: a sample begins at each line that holds only a time."""
@@ -288,7 +297,10 @@ class Grid:
         for column in self.columns:
             if column in columns:
                 metric, scale = columns[column]
-                self.add(metric, of, self.figures(column, scale), unlisted)
+                values = self.cells.figures(self.codes(column), scale)
+                # -1 stands for no figure. Merging reports any other that is negative.
+                values[values == -scale] = np.nan
+                self.add(metric, of, values, unlisted)
 
     def reject(self, rows: Mask) -> None:
         left_out(self.reading, self.cells, self.lines[rows])

@@ -45,7 +45,16 @@ def under_heading(*layouts: Sequence[str]) -> Callable[[str, tuple[str, ...]], s
     """Each layout is a row's pattern and its heading. Only rows that no other tool prints."""
 
     def restore(text: str, _: tuple[str, ...]) -> str | None:
-        found = ([heading, *rows, ""] for row, heading in layouts if (rows := rows_like(row, text)))
-        return next(map("\n".join, found), None)
+        for row, heading in layouts:
+            if (rows := rows_like(row, text)) and not _has_other_heading(text, rows[0], heading):
+                return "\n".join([heading, *rows, ""])
+        return None
 
     return restore
+
+
+def _has_other_heading(text: str, row: str, heading: str) -> bool:
+    """As in AIX's vmstat, whose rows are as long as Linux's. A translated one keeps most names."""
+    above, names = text[: text.find(row)].rstrip().rpartition("\n")[2].split(), heading.split()
+    is_heading = len(above) == len(names) and not any(word[0].isdigit() for word in above[1:])
+    return is_heading and 2 * len(set(above) & set(names)) < len(names)

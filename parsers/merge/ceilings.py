@@ -12,14 +12,30 @@ from narrows.parsers.merge.snapshots import Warn
 _IMPOSSIBLE = 1.5
 # A share that a tool's rounded figures leave over can come out this far below zero.
 _ROUNDING = 0.02
+# No host comes near these. A tool prints more where its counter wrapped, or ran backwards.
+_MOST = {
+    metric: most
+    for most, metrics in (
+        (_IMPOSSIBLE, " ".join(CPU_STATES)),
+        (10, "thread.cpu thread.user thread.system disk.busy"),
+        (3600, "disk.latency disk.read_latency disk.write_latency"),
+        (1e6, "disk.queue cpu.runnable cpu.blocked cpu.load_average process.cpu"),
+        (2e9, "disk.reads disk.writes nic.rx_packets nic.tx_packets"),
+        (2e9, "cpu.interrupts cpu.context_switches"),
+        (1e12, "disk.read_bytes disk.write_bytes nic.rx_bytes nic.tx_bytes"),
+        (1e12, "ram.swap_in ram.swap_out"),
+    )
+    for metric in metrics.split()
+}
+_MOST_OF_ANY = 1e16
 
 
 def drop_impossible_values(series: Series, warn: Warn) -> None:
-    """Nothing that is counted is negative, and no CPU has more time than there is."""
+    """Nothing that is counted is negative, and no rate is beyond all hardware."""
     values = series.values.to_numpy()
     wrong = values < -_ROUNDING
-    if series.metric in CPU_STATES:
-        wrong |= values > _IMPOSSIBLE
+    if series.basis == "timed" or series.metric in CPU_STATES:
+        wrong |= values > _MOST.get(series.metric, _MOST_OF_ANY)
     if wrong.any():
         warn(f"{series.sources[0].name} has impossible figures, which were left out.")
     if wrong.any() or (values < 0).any():

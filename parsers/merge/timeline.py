@@ -10,6 +10,7 @@ from narrows.model.units import duration
 from narrows.parsers.merge.series import SAME_RUN_GAP, ZONE_STEP, Series
 from narrows.parsers.merge.snapshots import Warn
 from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Source
+from narrows.parsers.text.cells import Figures
 from narrows.parsers.text.clock import DAY
 
 # Tools started together for one run begin or end this close; chance rarely does after a zone shift.
@@ -106,8 +107,8 @@ def _join(main: _Stretch, clock: str, other: _Stretch, other_clock: str, warn: W
     return False
 
 
-def is_log(series: Series) -> bool:
-    return len(series.seconds) > 2 and bool(np.median(series.seconds) >= _LOG_INTERVAL)
+def is_log(seconds: Figures) -> bool:
+    return len(seconds) > 2 and bool(np.median(seconds) >= _LOG_INTERVAL)
 
 
 def of_other_times(found: list[Series]) -> set[Source]:
@@ -126,7 +127,7 @@ def without_long_averages(found: list[Series], captured: float, warn: Warn) -> l
     `captured` is the length of a capture among the inputs, or zero.
     """
     timed = [series for series in found if not np.isnan(series.seconds).any()]
-    logs = [series for series in timed if is_log(series)]
+    logs = [series for series in timed if is_log(series.seconds)]
     run = max([captured, *(series.end - series.start for series in timed if series not in logs)])
     coarse = {series for series in logs if 0 < run < np.median(series.seconds)}
     kept = [series for series in found if series not in coarse]

@@ -14,7 +14,7 @@ from narrows.parsers.splitting.loads import add_loads, match_loads, without_seco
 from narrows.parsers.splitting.names import name_runs
 from narrows.parsers.splitting.output import Output
 from narrows.parsers.splitting.piece import Piece
-from narrows.parsers.splitting.sequence import cut_file
+from narrows.parsers.splitting.sequence import at_pauses, cut_file
 from narrows.parsers.work.combining import has_result
 
 __all__ = ["Piece", "name_runs", "split_runs"]
@@ -38,9 +38,10 @@ def split_runs(
 
 
 def _may_be_one(run: Piece, other: Piece) -> bool:
-    """A prompt, titles or clocks show that two outputs were made in turn."""
-    both = [*run.measuring, *other.measuring]
-    told = any(one.source.setting.typed or one.span for one in both if one.is_load or not run.loads)
+    """Prompts of their own, titles or clocks show that two outputs were made in turn."""
+    both = [one for one in (*run.measuring, *other.measuring) if one.is_load or not run.loads]
+    one_command = len({(one.source.name, one.position) for one in both}) == 1
+    told = any(one.span or (one.source.setting.typed and not one_command) for one in both)
     titled = run.is_part and run.title and other.title
     return not (told or titled) and run.clashes(other)
 
@@ -57,7 +58,7 @@ def _apart(outputs: list[Output]) -> list[Piece]:
 
 
 def _outputs(sources: Sequence[Source], hosts: Mapping[Source, str | None]) -> Iterator[Output]:
-    """Each load result is an output of its own."""
+    """Each load result is an output of its own, and so is what follows a long pause."""
     # STREAM beside another load is there to measure the memory's ceiling.
     driven = [
         [load for load in one.reading.loads if has_result(load) and load.protocol != "memory"]
@@ -67,10 +68,14 @@ def _outputs(sources: Sequence[Source], hosts: Mapping[Source, str | None]) -> I
     for source, loads in zip(sources, driven, strict=True):
         position += source.setting is not setting
         setting = source.setting
-        if len(loads) < 2:
-            yield Output(source, position, hosts[source], bool(loads))
-            continue
         plain = replace(source.setting, title="", changes=(), dated=False)
+        if len(loads) < 2:
+            first, *others = at_pauses(source)
+            yield Output(first, position, hosts[source], bool(loads))
+            for later in others:
+                position += 1
+                yield Output(replace(later, began=None, setting=plain), position, hosts[source])
+            continue
         yield Output(
             replace(source, reading=replace(source.reading, loads=loads[:1])),
             position,

@@ -77,7 +77,7 @@ class Output:
         if self.is_load or self.source.reading.profile or self.moments > 1:
             return True
         counted = (one for one in self.series if METRICS[one.metric].kind == "count")
-        return any(one.basis != "since-boot" and not is_log(one) for one in counted)
+        return any(one.basis != "since-boot" and not is_log(one.seconds) for one in counted)
 
     @property
     def is_setting(self) -> bool:

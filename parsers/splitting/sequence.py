@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from itertools import islice, pairwise
+
+import numpy as np
 
 from narrows.parsers.files.naming import NAMES_A_RUN, NUMBERED_RUN
 from narrows.parsers.merge.series import SAME_RUN_GAP
+from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Source
+from narrows.parsers.merge.timeline import is_log
 from narrows.parsers.splitting.output import Output
 from narrows.parsers.splitting.piece import Piece
 
@@ -14,6 +20,28 @@ _NUMBERED = re.compile(NUMBERED_RUN, re.IGNORECASE)
 _STRAIGHT_ON = 5.0
 _MOST_BY_HAND = 5  # outputs of one tool that somebody pastes without a word
 _LOOK_BACK = 50  # outputs; a long log repeats itself sooner
+
+
+def at_pauses(source: Source) -> list[Source]:
+    """A table that was pasted from a few times, far apart. A log is one series, even with gaps."""
+    reading = source.reading
+    if reading.loads or reading.snapshots or source.clock not in (WALL, TIME_OF_DAY):
+        return [source]
+    timed = [one for one in reading.samples if one.basis == "timed"]
+    longest = max(timed, key=lambda one: len(one.ends), default=None)
+    own = [one for one in timed if longest and one.metric == longest.metric]
+    ends, rows = np.unique(np.concatenate([[], *(one.ends for one in own)]), return_index=True)
+    seconds = np.concatenate([[], *(one.seconds for one in own)])[rows]
+    starts = ends - seconds
+    cuts = starts[1:][starts[1:] - ends[:-1] > SAME_RUN_GAP]
+    if not 0 < len(cuts) < _MOST_BY_HAND or is_log(seconds):
+        return [source]
+    parts = [deepcopy(replace(reading, samples=[])) for _ in range(len(cuts) + 1)]
+    for one in reading.samples:
+        places = cuts.searchsorted(one.ends)
+        for place in np.unique(places):
+            parts[place].add(one.part(places == place, one.basis))
+    return [replace(source, reading=part) for part in parts]
 
 
 def cut_file(outputs: list[Output]) -> list[Piece]:

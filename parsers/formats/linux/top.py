@@ -53,6 +53,7 @@ _STATES = {
 _MEMORY = re.compile(r"(?:([KMGT])iB )?(Mem|Swap) ?:(.*)")
 _SIZE = re.compile(r"(?P<size>\d[\d.,]*[kMG]?) (total|free|avail|cached)")
 _SIZE_NAMES = {"avail": "available", "cached": "cache"}
+_USUAL_DELAY, _LONGEST_DELAY = 3.0, 3600.0
 _SWAP_NAMES = {"total": "swap", "free": "swap_free"}
 
 
@@ -96,8 +97,10 @@ class _Screens:
         times = stamps.past_midnight(times)
         # People also copy a screen without its title, which is then number -1.
         self.first = min(len(times) - 1, 1)
-        self.ends = times[self.first :] if len(times) else np.array([np.nan])
         self.seconds = np.diff(times) if self.first == 1 else np.array([np.nan])
+        if (self.seconds > _LONGEST_DELAY).all():  # each is from a top of its own
+            self.first, self.seconds = 0, np.full(len(times), _USUAL_DELAY)
+        self.ends = times[self.first :] if len(times) else np.array([np.nan])
 
     def paced(self, grid: G) -> G:
         screen_of = self._titles.searchsorted(grid.lines) - 1 - self.first

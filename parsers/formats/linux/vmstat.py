@@ -45,8 +45,8 @@ def _parse(document: Document) -> Reading:
         if starts[1:].any() and not starts.all():
             (grid := grid.where(~starts)).pace(interval=document.interval)
         else:
-            grid.pace(interval=document.interval)
-            grid.since_boot = starts & (not number)
+            grid.pace(interval=document.interval, from_boot=from_boot and not number)
+            grid.since_boot |= starts & (not number)
         spare = grid.figures("free") + grid.figures("buff") + grid.figures("cache")
         unit = _UNITS.get("".join(document.option("S")[:1]))
         unit = unit or (KIB**2 if (spare < _LEAST_SPARE_KIB).all() else KIB)

@@ -61,7 +61,7 @@ def _cells(
     table[places] = cells.figures(
         cells.at(recording.rows[name][:, None], np.arange(len(columns)) + 2)
     )
-    table[table < 0] = np.nan
+    table[table == -1] = np.nan
     return dict(zip(columns, table[:-1].T, strict=True))
 
 
