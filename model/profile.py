@@ -15,7 +15,7 @@ class Frame(NamedTuple):
     module: str  # empty where the tool did not say
 
 
-@dataclass
+@dataclass(slots=True)
 class Hotspot:
     """One stack of one process, by its innermost function."""
 
@@ -29,6 +29,11 @@ class Hotspot:
     pid: int | None = None
     # The parts of `share` by the run's second in which they fell, where that is known.
     by_second: dict[int, float] = field(default_factory=dict)
+
+    def counted_as(self, share: float, program: str) -> "Hotspot":
+        """As dataclasses.replace, in a quarter of the time."""
+        code = self.kernel, self.callers, self.module, self.caller_modules
+        return Hotspot(self.symbol, share, *code, program, self.pid, self.by_second)
 
     @property
     def frames(self) -> list[Frame]:

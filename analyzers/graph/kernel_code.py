@@ -1,12 +1,14 @@
 """What a function of the kernel is for, by its name."""
 
 import re
+from functools import lru_cache
 
 from narrows.model.profile import Hotspot
 
 _IDLE = re.compile(
     r"idle|safe_halt|mwait|cpu_halt|acpi_processor_ffh_cstate|cpu_do_wfi|^waitproc|io_wait_cpu"
 )
+_SEARCHES_FOR_IDLE_CPU = re.compile(r"select_idle|idle_cpu|newidle|idle_balance")
 _INTERRUPT = re.compile(r"softirq|net_rx_action|napi_\w*poll|common_interrupt|handle_irq")
 _LOCK_CODE = (
     r"spin_?lock|spin_unlock|_raw_(spin|read|write)_|osq_lock|spin_on_owner|optimistic_spin"
@@ -37,9 +39,12 @@ _CATEGORIES = {
 
 
 def category_of(spot: Hotspot) -> str:
-    if not spot.kernel:
-        return "user"
-    return next((name for name in _CATEGORIES if belongs_to(spot.symbol, name)), "other-kernel")
+    return _category(spot.symbol) if spot.kernel else "user"
+
+
+@lru_cache(maxsize=2**14)
+def _category(symbol: str) -> str:
+    return next((name for name in _CATEGORIES if belongs_to(symbol, name)), "other-kernel")
 
 
 def belongs_to(symbol: str, category: str) -> bool:
@@ -47,8 +52,12 @@ def belongs_to(symbol: str, category: str) -> bool:
 
 
 def is_idle(spot: Hotspot) -> bool:
-    searches_for_idle_cpu = re.search(r"select_idle|idle_cpu|newidle|idle_balance", spot.symbol)
-    return spot.kernel and bool(_IDLE.search(spot.symbol)) and not searches_for_idle_cpu
+    return spot.kernel and _idles(spot.symbol)
+
+
+@lru_cache(maxsize=2**14)
+def _idles(symbol: str) -> bool:
+    return bool(_IDLE.search(symbol)) and not _SEARCHES_FOR_IDLE_CPU.search(symbol)
 
 
 def is_interrupt(spot: Hotspot) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from operator import attrgetter
 
 from narrows.analyzers.diagnosis import HotCode, Program, Station
 from narrows.analyzers.graph.kernel_code import belongs_to, category_of, is_idle, is_interrupt
@@ -24,6 +24,7 @@ _LONGEST_NAME = 48  # in a sentence
 # and outer scopes.
 _DISPENSABLE = r"(?<=\w)<[^<>]*>", r"^\S+/|^([a-z]\w*\.)+(?=[A-Z]\w*[.$])", r"^\w+::(?=.+::)"
 _ENTRY = re.compile(r"start|main|entry|call_helper|call_stub", re.IGNORECASE)  # of every stack
+_SHARE = attrgetter("share")
 _STRIPPED = (
     "{module} has no symbols for this code. Install its debug symbols (a -dbgsym or -debuginfo "
     "package) or run a build that is not stripped, and record again."
@@ -47,16 +48,13 @@ def busy_stacks(view: View, programs: list[Program]) -> list[Hotspot]:
     names = {key: program.name for program in programs for key in program.processes}
     # Most of a program's short-lived children come and go between two samples of the processes.
     parents = {program.name for program in programs if program.children_cpu}
-    seen = ((spot.program, names.get(str(spot.pid))) for spot in spots)
+    seen = ((spot.program, names.get(str(spot.pid))) for spot in spots if parents)
     namesakes = {own: name for own, name in seen if name in parents}
-    return [
-        replace(
-            spot,
-            share=share / busy,
-            program=names.get(str(spot.pid)) or namesakes.get(spot.program) or spot.program,
-        )
-        for spot, share in pairs
-    ]
+    owners = {
+        (own, pid): names.get(str(pid)) or namesakes.get(own) or own
+        for own, pid in {(spot.program, spot.pid) for spot in spots}
+    }
+    return [spot.counted_as(share / busy, owners[spot.program, spot.pid]) for spot, share in pairs]
 
 
 def _share_in(spot: Hotspot, window: Window | None) -> float:
@@ -92,31 +90,31 @@ def hot_code(stacks: list[Hotspot], first: list[str]) -> list[HotCode]:
     """The hottest functions of each program, for the programs in `first` before the rest."""
     totals = summed((spot.program, spot.share) for spot in stacks)
     unlisted = unlisted_share(stacks)
-    rows: defaultdict[str, dict[tuple[str, str], HotCode]] = defaultdict(dict)
+    places: defaultdict[str, defaultdict[tuple[str, str], list[Hotspot]]]
+    places = defaultdict(lambda: defaultdict(list))
     for spot in stacks:
-        key = (spot.symbol, spot.module)
-        row = rows[spot.program].get(key) or rows[spot.program].setdefault(key, _row(spot))
-        row.share += spot.share
-        row.program_share += spot.share / (totals[spot.program] + unlisted)
+        places[spot.program][spot.symbol, spot.module].append(spot)
     table = []
     for program in dict.fromkeys([*first, *totals]):
-        ranked = sorted(rows[program].values(), key=lambda row: -row.share)
-        table += [row for row in ranked[:_ROWS_OF_A_PROGRAM] if row.share >= _LEAST_SHARE]
+        shares = ((sum(map(_SHARE, own)), own[0]) for own in places[program].values())
+        for share, spot in sorted(shares, key=lambda pair: -pair[0])[:_ROWS_OF_A_PROGRAM]:
+            if share >= _LEAST_SHARE:
+                table.append(_row(spot, share, share / (totals[program] + unlisted)))
     return table[:_ROWS]
 
 
 def unlisted_share(stacks: list[Hotspot]) -> float:
     """The busy time that a report's missing rows had, which may be any program's."""
-    return max(1 - sum(spot.share for spot in stacks), 0.0)
+    return max(1 - sum(map(_SHARE, stacks)), 0.0)
 
 
-def _row(spot: Hotspot) -> HotCode:
+def _row(spot: Hotspot, share: float, program_share: float) -> HotCode:
     module = spot.module or (KERNEL if spot.kernel else "")
     if spot.symbol != UNNAMED:
-        return HotCode(spot.symbol, module, spot.program, 0.0, 0.0, spot.kernel)
+        return HotCode(spot.symbol, module, spot.program, share, program_share, spot.kernel)
     hint = _HINTS.get(module) or _STRIPPED.format(module=module)
     symbol = f"[{module}]" if module else UNNAMED
-    return HotCode(symbol, module, spot.program, 0.0, 0.0, spot.kernel, hint)
+    return HotCode(symbol, module, spot.program, share, program_share, spot.kernel, hint)
 
 
 def lock_owners(stacks: list[Hotspot]) -> list[tuple[str, float]]:
@@ -141,7 +139,7 @@ def describe_hot_code(
 ) -> list[str]:
     """A sentence on the hottest functions of the first program that has any, or of interrupts."""
     if interrupts:
-        kernel = [replace(spot, program="") for spot in stacks if spot.kernel]
+        kernel = [spot.counted_as(spot.share, "") for spot in stacks if spot.kernel]
         stacks = [spot for spot in kernel if is_interrupt(spot)] or kernel
     rows = [row for row in hot_code(stacks, first) if row.symbol != ALL_USER_CODE]
     own = [row for row in rows if row.program == rows[0].program]

@@ -157,3 +157,12 @@ def test_a_profile_alone_names_its_hot_code():
 def test_where_to_start_is_a_short_name_that_places_the_code(symbol, module, callers, step):
     result = one_full_thread(user(0.5, symbol, module, *callers, program="worker-1", pid=1000))
     assert step in finding(result, "profile-application").steps[0]
+
+
+@pytest.mark.parametrize(
+    ("symbol", "counts"),
+    [("x.BCrypt.key", True), ("subcrypt", False), ("é_argon2", True), ("java.util.Arrays", False)],
+)
+def test_ruling_names_out_at_once_keeps_those_that_show_a_sign(symbol, counts):
+    spot = Hotspot("leaf", 1.0, False, (f"{symbol}_unseen", "main"))
+    assert any(user_costs([spot]).values()) == counts
