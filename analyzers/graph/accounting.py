@@ -44,17 +44,16 @@ def booked_apart(
         return False
     if stated := inventory.settings.get("irq_time_accounting"):
         return stated == "on"
-    interrupts = ticks["irq"] + ticks["softirq"]
-    own = ticks["user"] + ticks["system"]
+    times = dict(zip(ticks.columns, ticks.to_numpy().T, strict=True))
+    taken, kept = times["irq"] + times["softirq"], times["user"] + times["system"]
     # Only on a nearly full CPU must the interrupts have met a thread.
-    taken, kept = interrupts.to_numpy(), own.to_numpy()
-    telling = ticks.index[(kept + taken >= ROOMY) & (taken >= _TELLING) & (kept > _TELLING)]
-    if len(telling):
-        apart = float(own[telling].sum())
-        gap = float((own / (1 - interrupts))[telling].sum()) - apart
+    if (rows := (kept + taken >= ROOMY) & (taken >= _TELLING) & (kept > _TELLING)).any():
+        telling, apart = ticks.index[rows], float(kept[rows].sum())
+        with np.errstate(divide="ignore"):
+            gap = float((kept / (1 - taken))[rows].sum()) - apart
         here = (one for one in threads() if one.home is None or one.home in telling)
         ran = sum(one.cpu for one in here if not _is_ksoftirqd(one))
-        if min(abs(ran - apart), abs(scheduled[telling].sum() - apart)) <= _NEAR * gap:
+        if min(abs(ran - apart), abs(scheduled.reindex(telling).sum() - apart)) <= _NEAR * gap:
             return True
         if abs(ran - apart - gap) <= _NEAR * gap:
             return False

@@ -49,7 +49,7 @@ def ratio_of(view: View, top: str, bottom: str) -> float | None:
     tops, bottoms = view.amounts(top), view.amounts(bottom)
     if tops.empty or bottoms.empty:
         return None
-    if len(both := tops.index.intersection(bottoms.index)):
+    if not tops.index.equals(bottoms.index) and len(both := tops.index.intersection(bottoms.index)):
         tops, bottoms = tops[both], bottoms[both]
     above, below = host_total(tops), host_total(bottoms)
     comparable = view.basis(top) == view.basis(bottom)

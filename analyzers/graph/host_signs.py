@@ -152,6 +152,8 @@ def _slow_gpus(view: View) -> Iterator[Standout]:
 
 
 def _full_heaps(view: View) -> Iterator[Standout]:
+    if not view.run.tables.keys() & {"gc.heap_kept", "gc.heap_full"}:
+        return
     kept = view.run.frame("gc.heap_kept").min() / view.run.frame("gc.heap_room").max()
     for share in (*view.run.frame("gc.heap_full").min(), *kept):
         if share >= _AT_ITS_LIMIT:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import pandas as pd
@@ -39,9 +40,9 @@ class Traffic:
     def used(self) -> float:
         return float(self.channels.sum())
 
-    @property
+    @cached_property
     def busy(self) -> "pd.Series[float]":
-        single = self.channels.drop(ALL, errors="ignore")
+        single = self.channels[self.channels.index != ALL]
         return single[single >= IDLE_TRAFFIC * single.max()]
 
 
@@ -68,7 +69,7 @@ def memory_traffic(view: View) -> list[Traffic]:
     found = []
     for name in [name for name in names if name != ALL] or names:
         channels, written = under(moved, name), under(writes, name)
-        if len(single := channels.drop(ALL, errors="ignore")):
+        if len(single := channels[channels.index != ALL]):
             channels = single
         split = len(written) and len(under(reads, name)) and channels.sum() > 0
         share = float(written.reindex(channels.index).sum() / channels.sum()) if split else None

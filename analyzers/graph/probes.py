@@ -142,7 +142,9 @@ def command_of(view: View, probe: Probe) -> str | None:
     host = view.inventory
     if command and command.startswith("pcm") and "AMD" in f"{host.cpu_model}":
         return "sudo narrows record -d 30"  # PCM runs only on Intel's CPUs
-    return command and command.replace("{cgroup}", cgroup).replace("{nic}", _nic(view) or "eth0")
+    if command and "{nic}" in command:
+        command = command.replace("{nic}", _nic(view) or "eth0")
+    return command and command.replace("{cgroup}", cgroup)
 
 
 def _nic(view: View) -> str | None:

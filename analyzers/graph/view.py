@@ -68,7 +68,8 @@ class View:
     def amount(self, metric: str, instance: str = ALL) -> float | None:
         if metric not in self._amounts:
             means = self.amounts(metric)
-            self._amounts[metric] = dict(zip(means.index.tolist(), means.tolist(), strict=True))
+            pairs = () if means is _NOTHING else zip(_keys(means), means.tolist(), strict=True)
+            self._amounts[metric] = dict(pairs)
         return self._amounts[metric].get(instance)
 
     def histogram(self, metric: str, owner: str) -> dict[float, float]:
@@ -134,9 +135,8 @@ class View:
     @cached_property
     def interrupts_apart(self) -> bool:
         """Whether the kernel leaves interrupt time out of its threads' time."""
-        ticks, scheduled = self._ticks_or_mean, self._scheduled
         return accounting.booked_apart(
-            self.inventory, ticks, scheduled.reindex(ticks.index), lambda: self._running
+            self.inventory, self._ticks_or_mean, self._scheduled, lambda: self._running
         )
 
     def stretch(self, cpu: int | None) -> float:
@@ -154,15 +154,15 @@ class View:
         states = [self.amounts(f"cpu.{state}").to_dict() for state in CPU_STATES]
         cpus = sorted({str(key) for own in states for key in own if str(key).isdecimal()}, key=int)
         shares = np.array([[own.get(cpu, 0.0) for cpu in cpus] for own in states], float)
-        return pd.DataFrame(shares.T, pd.Index(map(int, cpus), dtype=int), _STATE_NAMES, copy=False)
+        return pd.DataFrame(shares.T, np.array(cpus, int), _STATE_NAMES, copy=False)
 
     @cached_property
     def _ticks_or_mean(self) -> pd.DataFrame:
         """Where a source gives only the mean over its CPUs, each is taken to be like it."""
         if len(self._ticks):
             return self._ticks
-        mean = {state: self.amount(f"cpu.{state}") or 0.0 for state in CPU_STATES}
-        return pd.DataFrame(mean, index=range(self.inventory.cpu_count or 1))
+        mean = [self.amount(f"cpu.{state}") or 0.0 for state in CPU_STATES]
+        return pd.DataFrame(np.array([mean] * (self.inventory.cpu_count or 1)), None, _STATE_NAMES)
 
     @cached_property
     def _scheduled(self) -> "pd.Series[float]":
@@ -282,7 +282,8 @@ def added(parts: "Iterable[pd.Series[float]]") -> "pd.Series[float]":
     for part in parts:
         for key, value in zip(_keys(part), part.tolist(), strict=True):
             sums[key] += value
-    names = sorted(sums)
+    if not (names := sorted(sums)):
+        return _NOTHING
     return pd.Series([sums[name] for name in names], pd.Index(names, dtype=object), dtype=float)
 
 

@@ -52,7 +52,7 @@ class Calls:
 
     @property
     def mean(self) -> float:
-        return float(self.seconds @ self.weights) / self.count
+        return float((self.seconds * self.weights).sum()) / self.count
 
     @property
     def in_flight(self) -> Moments:

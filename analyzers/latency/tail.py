@@ -29,7 +29,7 @@ class Tail:
     def share(self, held: Floats) -> float:
         """Of the excess. One very slow call moves a percentile no more than any other does."""
         weights = self.slow.weights * np.minimum(self.delays, self.excess)
-        return float(weights @ (held / self.delays) / weights.sum())
+        return float((weights * held / self.delays).sum() / weights.sum())
 
     def held_by(self, moments: Moments) -> Floats:
         """Each slow call's seconds in them, discounted by how usual they are at other times."""

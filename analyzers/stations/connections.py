@@ -70,8 +70,7 @@ def _add(survey: Survey, variant: str, where: str, sign: str, **figures: float |
 def fullest_listener(view: View) -> tuple[str, float, float] | None:
     """Its address, its queue's length and its limit."""
     queues, limits = view.any_basis("listener.queue"), view.any_basis("listener.backlog")
-    shares = ((queues + 1) / (limits + 1)).dropna()
-    if shares.empty:
+    if queues.empty or (shares := ((queues + 1) / (limits + 1)).dropna()).empty:
         return None
     name = str(shares.idxmax())
     return name, float(queues[name]), float(limits[name])

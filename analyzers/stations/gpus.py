@@ -1,6 +1,7 @@
 """gpu: a GPU that is full or throttled, its full links, and one that is kept waiting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -65,8 +66,8 @@ class _Use:
 
     def _figures(self, name: str) -> "pd.Series[float]":
         """Of a few listings, some are often made before the load, so the highest is taken."""
-        frame = self.view.run.frame(f"gpu.{name}")
-        return frame.max().dropna() if self.is_glimpsed else self.view.amounts(f"gpu.{name}")
+        view, metric = self.view, f"gpu.{name}"
+        return view.run.frame(metric).max().dropna() if self.is_glimpsed else view.amounts(metric)
 
     def get(self, figure: str) -> float | None:
         return self._figures(figure).get(self.key)
@@ -74,7 +75,7 @@ class _Use:
     def parts(self, figure: str) -> dict[str, float]:
         return {str(name): share for name, share in under(self._figures(figure), self.key).items()}
 
-    @property
+    @cached_property
     def is_glimpsed(self) -> bool:
         return 0 < len(self.view.run.frame("gpu.busy")) < _FEWEST_SAMPLES
 
@@ -84,7 +85,7 @@ class _Use:
         engines = self.parts("codec_busy").items()
         return next((name for name, share in engines if share and share == self.busy), None)
 
-    @property
+    @cached_property
     def busy(self) -> float | None:
         """The time in which its busiest engine worked."""
         shares = (self.get("busy"), self.get("sm_active"), *self.parts("codec_busy").values())

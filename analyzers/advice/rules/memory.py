@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
 import pandas as pd
 
 from narrows.analyzers.advice.case import Case
@@ -36,7 +37,7 @@ def _traffic(case: Case) -> "pd.Series[float]":
     """By socket/channel."""
     both = added(case.view.rates(f"memory.{way}_bytes") for way in ("read", "write"))
     moved = both if len(both) else case.view.rates("memory.total_bytes")
-    return moved[[key for key in moved.index if not str(key).endswith("all")]]
+    return moved[np.array([not str(key).endswith("all") for key in moved.index], bool)]
 
 
 def _channel_sizes(case: Case) -> dict[int, Counter[str]]:

@@ -147,7 +147,7 @@ def _confined(case: Case, thread: str) -> list[int]:
 )
 def cgroup_quota(case: Case) -> Fix | None:
     shares = case.counts("cgroup.throttled_periods") / case.counts("cgroup.periods")
-    shares = shares.dropna().clip(upper=1.0)
+    shares = shares.dropna().map(lambda share: min(share, 1.0))
     throttled = shares[shares >= _NOTABLE_THROTTLING]
     key = case.subject.cgroup or (str(throttled.idxmax()) if len(throttled) else None)
     if key is None or case.subject.variant == "partition":
