@@ -120,7 +120,9 @@ def _read(part: Part, metric: str | None, ledger: Ledger) -> _Attempt:
         whole = replace(part, document=part.document.whole())
         part = _with_text(whole, by_heading(whole.document.text))
     best, text = _accounted(_attempt(part, metric), ledger), part.document.text
-    if any(best.faults) and len(text) <= LONGEST_OUTPUT:
+    # Joining does not reach the rows that were set aside, and each try reads them all again.
+    is_long = len(text) > LONGEST_OUTPUT or (part.document.aside and best.readings)
+    if any(best.faults) and not is_long:
         for joined in by_width(text):
             # Accounting is dear, and can only find more faults.
             if (other := _attempt(_with_text(part, joined), metric)).is_better(best):

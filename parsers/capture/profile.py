@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from narrows.model.profile import ALL_USER_CODE, KERNEL, UNNAMED, Frame, Profile
+from narrows.model.profile import ALL_USER_CODE, KERNEL, UNNAMED, Profile
 from narrows.model.run import NotMeasured, Run
 from narrows.parsers.capture.launch import Launch, text_of
-from narrows.parsers.formats.stacks import Stack, frame_of, hotspots_of, tidied
+from narrows.parsers.formats.stacks import Names, Stack, frame_of, hotspots_of, tidied
 
 # perf takes a moment to start, so a complete profile is a little short of the expected samples.
 _SURELY_SKIPPED = 0.8
@@ -18,12 +18,12 @@ Row = tuple[Stack, int | None, int]  # with its second, and its count
 def read_profile(launch: Launch, run: Run) -> None:
     lines = text_of(launch.records).split("\n")
     rows = list(_whole_stacks(lines) if launch.plan.get("user_stacks") else _kernel_stacks(lines))
-    kernel = {stack.frames[0] for stack, _, _ in rows if stack.frames[0].module == KERNEL}
-    if kernel == {Frame(UNNAMED, KERNEL)}:
+    kernel = {symbols[0] for (symbols, modules, _, _), _, _ in rows if modules[0] == KERNEL}
+    if kernel == {UNNAMED}:
         how = "Run as root, with kernel.kptr_restrict below 2."
         run.not_measured.append(NotMeasured("the kernel profile", "its symbols are hidden", how))
         # Idle time cannot be told from work without them, except by its task.
-        rows = [row for row in rows if row[0].pid]
+        rows = [(stack, second, count) for stack, second, count in rows if stack[-1]]
     moments: defaultdict[Stack, list[tuple[int | None, int]]] = defaultdict(list)
     for stack, second, count in rows:
         moments[stack].append((second, count))
@@ -59,12 +59,12 @@ def _whole_stacks(lines: list[str]) -> Iterator[Row]:
             if rest not in stacks:
                 pid, program, *cells = rest.split("\t")
                 cells[::2] = map(late_names[pid].get, cells[::2], cells[::2])
-                stacks[rest] = Stack(_frames(*cells), program, int(pid))
+                stacks[rest] = (*_frames(*cells), program, int(pid))
             yield stacks[rest], int(second) if second else None, int(count)
 
 
 @lru_cache(maxsize=2**12)  # a server's processes, and its hosts, run the same code
-def _frames(*cells: str) -> tuple[Frame, ...]:
+def _frames(*cells: str) -> tuple[Names, Names]:
     return tidied(map(frame_of, cells[::2], cells[1::2]))
 
 
@@ -73,4 +73,5 @@ def _kernel_stacks(lines: list[str]) -> Iterator[Row]:
     for count, _, names in (line.partition(" ") for line in lines):
         if count.isdecimal() and names:
             module = "" if names == ALL_USER_CODE else KERNEL
-            yield Stack(tuple(Frame(name, module) for name in names.split(";"))), None, int(count)
+            symbols = tuple(names.split(";"))
+            yield (symbols, (module,) * len(symbols), "", None), None, int(count)

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from narrows.model.errors import InputError
 from narrows.model.inventory import UNNAMED_NIC
-from narrows.parsers.text.cells import Cells
+from narrows.parsers.text.cells import Cells, lines_of
 from narrows.parsers.text.folding import Aside, unfolded
 
 _SECONDS = re.compile(r"\d{1,6}(?:\.\d+)?")
@@ -35,10 +32,7 @@ class Document:
 
     def lines(self) -> Iterator[Any]:
         """As Arrow strings, a stretch at a time."""
-        for piece in self.pieces():
-            yield pc.split_pattern(
-                pa.array([piece.removesuffix(b"\n")], pa.string()), "\n"
-            ).flatten()
+        return map(lines_of, self.pieces())
 
     def whole(self) -> "Document":
         if not self.aside:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,33 +22,44 @@ _MINOR_VERSIONS = re.compile(r"(?<=\.so)(\.\d+)[.\d]+$")
 _NOWHERE = Frame(UNNAMED, "")
 
 
-class Stack(NamedTuple):
-    frames: tuple[Frame, ...]  # innermost first
-    program: str = ""
-    pid: int | None = None
+Names = tuple[str, ...]
+# Symbols and modules, innermost first, then the program and its process id.
+Stack = tuple[Names, Names, str, int | None]
 
 
 @lru_cache(maxsize=2**16)
 def frame_of(symbol: str, place: str) -> Frame:
     """From perf's names for a function and for the file that holds it."""
-    symbol = UNNAMED if _ADDRESS.fullmatch(symbol) else _DECORATION.sub("", symbol)
+    return Frame(symbol_of(symbol), module_of(place))
+
+
+def symbol_of(name: str) -> str:
+    return UNNAMED if _ADDRESS.fullmatch(name) else _DECORATION.sub("", name)
+
+
+@lru_cache(maxsize=2**10)
+def module_of(place: str) -> str:
     name = place.removesuffix(" (deleted)").rpartition("/")[2]
     if _KERNEL_PLACE.match(name):
-        return Frame(symbol, KERNEL)
+        return KERNEL
     if _JIT_PLACE.match(name):
-        return Frame(symbol, JIT)
-    return Frame(symbol, "" if name == UNNAMED else _MINOR_VERSIONS.sub(r"\1", name.strip("[]")))
+        return JIT
+    return "" if name == UNNAMED else _MINOR_VERSIONS.sub(r"\1", name.strip("[]"))
 
 
-def tidied(frames: Iterable[Frame]) -> tuple[Frame, ...]:
-    """Code without frame pointers seems to be called from nowhere, and unnamed code from itself."""
-    kept: list[Frame] = []
+def tidied(frames: Iterable[tuple[str, str]]) -> tuple[Names, Names]:
+    """The symbols and the modules of the frames that tell something.
+
+    Code without frame pointers seems to be called from nowhere, and unnamed code from itself.
+    """
+    kept: list[tuple[str, str]] = []
     last = None
     for frame in frames:
-        if frame.symbol != UNNAMED or not kept or frame not in (last, _NOWHERE):
+        if frame[0] != UNNAMED or not kept or frame not in (last, _NOWHERE):
             kept.append(frame)
         last = frame
-    return tuple(kept) or (_NOWHERE,)
+    symbols, modules = zip(*kept or [_NOWHERE], strict=True)
+    return symbols, modules
 
 
 def thinned(weights: Figures) -> Figures:
@@ -57,7 +67,7 @@ def thinned(weights: Figures) -> Figures:
 
     Heavy stacks and the sum stay exact, and a function's share to about a percentage point.
     """
-    if len(weights) <= MOST_STACKS:
+    if np.count_nonzero(weights) <= MOST_STACKS:
         return weights
     light = weights < (step := weights.sum() / MOST_STACKS)
     found = weights.copy()
@@ -69,7 +79,7 @@ def hotspots_of(weights: Mapping[Stack, float], whole: float) -> dict[Stack, Hot
     """The heaviest first."""
     spots = {}
     for stack, weight in sorted(weights.items(), key=itemgetter(1), reverse=True):
-        symbols, modules = zip(*stack.frames, strict=True)
+        symbols, modules, program, pid = stack
         spots[stack] = Hotspot(
             symbols[0],
             weight / whole,
@@ -77,8 +87,8 @@ def hotspots_of(weights: Mapping[Stack, float], whole: float) -> dict[Stack, Hot
             symbols[1:],
             modules[0],
             modules[1:],
-            stack.program,
-            stack.pid,
+            program,
+            pid,
         )
     return spots
 

@@ -28,7 +28,7 @@ from narrows.parsers.prometheus.selection import MILLISECONDS_FROM, Selection, s
 from narrows.parsers.prometheus.series import Floats, Labels, Series, ordered
 from narrows.parsers.prometheus.stretch import run_of
 from narrows.parsers.prometheus.work import GIVEN
-from narrows.parsers.text.cells import Places, changes, turns
+from narrows.parsers.text.cells import Places, changes, spans, turns
 from narrows.parsers.text.clock import timestamp
 from narrows.parsers.text.stamps import seconds_of
 
@@ -94,19 +94,19 @@ class ExpositionFiles:
     def _samples(self, name: str, block: bytes) -> tuple[Places, Floats, Floats]:
         """Each used line's series, value and time. A line that gives the date is a series too."""
         starts, named, valued, ends = _cut(block)
-        texts = _spans(block, starts, named).dictionary_encode()
+        texts = spans(block, starts, named).dictionary_encode()
         numbers = np.array([self._number(name, text) for text in texts.dictionary.to_pylist()], int)
         keys = numbers[texts.indices.to_numpy()]
         used = keys != _UNUSED
         stamped, (figures, times) = used & (valued < ends), np.full((2, len(keys)), np.nan)
-        values = _spans(block, np.minimum(named + 1, valued)[used], valued[used])
+        values = spans(block, np.minimum(named + 1, valued)[used], valued[used])
         figures[used] = _floats(values)
-        times[stamped] = _floats(_spans(block, valued[stamped] + 1, ends[stamped]))
+        times[stamped] = _floats(spans(block, valued[stamped] + 1, ends[stamped]))
         unread = values.filter(np.isnan(figures[used])).to_pylist()
         self._damaged += sum(word not in ("NaN", "+Inf", "-Inf") for word in unread)
         if not used.any() or np.isnan(times[used]).any():
             others = np.flatnonzero(~used)
-            lines = _spans(block, starts[others], ends[others])
+            lines = spans(block, starts[others], ends[others])
             dates = np.asarray(pc.match_substring_regex(lines, _DATE_LINE), bool)
             figures[others[dates]] = seconds_of(lines.filter(dates), timestamp)
             dated = ~used & ~np.isnan(figures)
@@ -223,13 +223,6 @@ def _cut(block: bytes) -> tuple[Places, Places, Places, Places]:
     stamped = (before >= starts) & (characters[last - 1] != ord("}"))
     named = np.where(stamped, before, np.where(last >= starts, last, ends))
     return starts, named, np.where(stamped, last, ends), ends
-
-
-def _spans(block: bytes, starts: Places, ends: Places) -> Any:
-    """As Arrow strings. They must be in order."""
-    bounds = np.append(np.column_stack([starts, ends]), len(block)).astype(np.int32)
-    every = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(block))
-    return every.take(np.arange(0, len(every), 2))
 
 
 def _floats(words: Any) -> Floats:

@@ -2,12 +2,13 @@
 
 Python never looks at every line. Lines that differ only in their figures and times have one shape;
 a format judges one line of each shape, and the figures are then taken a column at a time.
+Likewise, cells that differ only in their digits have one form, and patterns are tried on the forms.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, islice
-from string import digits
+from operator import and_
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ T = TypeVar("T")
 Values = tuple[Figures, Places]  # each spelling's figure, and the place of its suffix in BKMGTP
 
 _SUFFIXES = "BKMGTP"
+_PLAIN = r"^(0+\.?0*|\.0+)$"
 _SIMPLE = r"^-?[0-9]{1,20}([.,][0-9]{1,20})?(%|[BkKmMgGtTP])?$"
 _LIKE_A_FIGURE = r"^[-+−]?[0-9.][^:/]*$"
 _THOUSANDS = r"^[1-9][0-9]{0,2}(,[0-9]{3}){1,6}(\.[0-9]{1,9})?$"
@@ -34,14 +36,19 @@ _CHANGEABLE = (
     r"^[\[(]?[0-9]+([:./+][0-9a-z]|,[0-9]+%|-[0-9]+-|-[A-Za-z]{3}-|[年月日时時시分분秒초])"
     r"|^T[0-9]{4,9}$|^[0-9a-f]{8}$"
 )
-_LONGEST_COMMON_FIGURE, _LONGEST_COUNTER, _LONGEST_GROUPED = 5, 20, 41  # characters
-_MINUTES = pa.array([f":{minute:02}:" for minute in range(60)])
+_LONGEST_COUNTER, _LONGEST_GROUPED = 20, 41  # characters
+_MOST_COMMON_DIGITS = 4
+_FEW_RARE = 0.45  # of the cells; with more, a search for repeats costs more than it saves
+_TIME_OR_SPAN = r"^[-/. T0]*:00:[-/. T0]*$|^0+\.0+-0+\.0+$"
 _UNIT_SEPARATOR = "\x1f"
 _ROWS_AT_ONCE = 2**11
 
 
-def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places, Places]:
-    """The spellings, each cell's, and how many cells each line has before its trailing blanks."""
+def _cut(data: bytes, delimiter: str | None, repeats: bool) -> tuple[Any, Places, Places]:
+    """The spellings, each cell's, and how many cells each line has before its trailing blanks.
+
+    Without `repeats`, each cell has a spelling of its own.
+    """
     if delimiter and b'"' in data:
         rows = delimited.rows(data.decode(), delimiter)
         delimiter = _UNIT_SEPARATOR
@@ -56,28 +63,61 @@ def _cut(data: bytes, delimiter: str | None) -> tuple[Any, Places, Places]:
         inked = characters > ord(" ")
         last = np.flatnonzero(inked[:-1] > inked[1:])
         stops = last.searchsorted(np.flatnonzero(breaks), "right")
-    # Each cell keeps its padding, so that Arrow can read the text where it lies.
-    ends = np.zeros(len(last) + 1, np.int32)
-    np.add(last, 1, out=ends[1:], casting="unsafe")
-    padded = pa.StringArray.from_buffers(len(last), pa.py_buffer(ends), pa.py_buffer(data))
-    found = pc.dictionary_encode(padded)
-    trimmed = pc.ascii_trim(found.dictionary, " \t\r\n\f\v" + (delimiter or ""))
-    codes, counts = found.indices.to_numpy(), np.diff(stops, prepend=0)
-    empty = np.asarray(pc.binary_length(trimmed)) == 0
-    if delimiter and empty[codes[stops - 1]].any():
-        filled = np.where(empty.take(codes), 0, np.arange(1, len(codes) + 1, dtype=np.int32))
-        starts = stops - counts
-        counts = (np.maximum.reduceat(filled, starts) - starts).clip(0)
+    padded = _ending_at(last, data)
+    if repeats:
+        found = padded.dictionary_encode()
+        padded, codes = found.dictionary, found.indices.to_numpy()
+    else:
+        codes = np.arange(len(last), dtype=np.int32)
+    trimmed = pc.ascii_trim(padded, " \t\r\n\f\v" + (delimiter or ""))
+    counts, filled = np.diff(stops, prepend=0), np.diff(_bounds(trimmed)) > 0
+    if delimiter and not filled.take(codes.take(stops - 1)).all():
+        starts, own = stops - counts, np.flatnonzero(np.append(True, filled.take(codes)))
+        counts = (own.take(own.searchsorted(stops, "right") - 1) - starts).clip(0)
         codes = codes.take(spread(starts, counts))
     return trimmed, codes.astype(np.min_scalar_type(len(trimmed))), counts[counts > 0]
 
 
-def _is_plain(spellings: Any) -> Mask:
-    """Digits, with at most one point."""
-    rest = pc.ascii_trim(spellings, digits)
-    left = np.asarray(pc.binary_length(rest))
-    point = np.asarray(pc.starts_with(rest, ".")) & (left == 1)
-    return np.asarray(((left == 0) | point) & (left < np.asarray(pc.binary_length(spellings))))
+def _ending_at(last: Places, data: bytes) -> Any:
+    """Each string keeps its padding, so that Arrow can read the text where it lies."""
+    ends = np.zeros(len(last) + 1, np.int32)
+    np.add(last, 1, out=ends[1:], casting="unsafe")
+    return pa.StringArray.from_buffers(len(last), pa.py_buffer(ends), pa.py_buffer(data))
+
+
+def lines_of(data: bytes) -> Any:
+    """As Arrow strings, without their ends."""
+    data += b"" if data.endswith(b"\n") else b"\n"
+    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    return pc.ascii_rtrim(_ending_at(breaks, data), "\n")
+
+
+def _bounds(strings: Any) -> Places:
+    """Where each string starts in their buffer, and where the last one ends."""
+    return np.frombuffer(strings.buffers()[1], np.int32)[strings.offset :][: len(strings) + 1]
+
+
+def spans(data: Any, starts: Places, ends: Places) -> Any:
+    """Parts of some bytes, as Arrow strings. They must be in order."""
+    bounds = np.append(np.column_stack([starts, ends]), len(data)).astype(np.int32)
+    every = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+    return every.take(np.arange(0, len(every), 2))
+
+
+def tails(strings: Any, skipped: Places) -> Any:
+    """Each without so many of its first bytes."""
+    bounds = _bounds(strings)
+    return spans(strings.buffers()[2] or b"", bounds[:-1] + skipped, bounds[1:])
+
+
+def forms_of(strings: Any) -> tuple[Any, Places]:
+    """The different strings that are left when every digit is 0, and each string's among them."""
+    characters = np.frombuffer(strings.buffers()[2] or b"", np.uint8)
+    worth = characters - ord("0")
+    worth *= worth < 10
+    buffers = map(pa.py_buffer, (_bounds(strings), np.subtract(characters, worth, out=worth)))
+    found = pa.StringArray.from_buffers(len(strings), *buffers).dictionary_encode()
+    return found.dictionary, found.indices.to_numpy()
 
 
 class _Spellings:
@@ -95,20 +135,22 @@ class _Spellings:
     def __len__(self) -> int:
         return len(self._ends) // 4 - 1
 
-    def add(self, own: Any) -> None:
-        lengths, plain = np.asarray(pc.binary_length(own)), _is_plain(own)
-        rare = lengths > _LONGEST_COMMON_FIGURE
-        words = np.flatnonzero(rare & ~plain)
-        rare &= lengths <= _LONGEST_COUNTER
-        rare[words] = pc.is_in(pc.ascii_trim(own.take(words), digits + "-/. T"), _MINUTES)
+    def add(self, own: Any) -> int:
+        """Tells how many of them are rare."""
+        forms, form_of = forms_of(own)
+        lengths, plain = np.diff(_bounds(forms)), matching(forms, _PLAIN)
+        seldom = np.where(plain, lengths <= _LONGEST_COUNTER, matching(forms, _TIME_OR_SPAN))
+        seldom &= np.asarray(pc.count_substring(forms, "0")) > _MOST_COMMON_DIGITS
+        rare = seldom.take(form_of)
         self._pieces.append((rare, len(self)))
         self._append(own.filter(rare))
-        self._times.append(~plain[rare])
+        self._times.append((~plain).take(form_of)[rare])
         self._common.append(own.filter(~rare))
+        return len(self._times[-1])
 
     def _append(self, strings: Any) -> None:
         if len(strings):
-            ends = np.frombuffer(strings.buffers()[1], np.int32)[1 : len(strings) + 1]
+            ends = _bounds(strings)[1:]
             self._ends += (ends + len(self._text)).data
             self._text += memoryview(strings.buffers()[2])[: ends[-1]]
 
@@ -117,11 +159,12 @@ class _Spellings:
         common = pc.dictionary_encode(pa.concat_arrays(self._common))
         numbers, last = common.indices.to_numpy(), len(self) - 1
         parts = np.split(numbers, np.cumsum([len(one) for one in self._common]))[1:]
-        values, powers = _values_of(others := pa.concat_arrays([common.dictionary[1:]]))
+        forms, form_of = forms_of(others := pa.concat_arrays([common.dictionary[1:]]))
+        values, powers = _values_of(others, forms, form_of)
         self._append(others)
         figures = np.append(np.nan, values), np.append(np.int8(-1), powers)
-        words = np.flatnonzero(np.isnan(values))
-        words = np.append(0, words[~matching(others.take(words), _CHANGEABLE)] + last + 1)
+        words = np.isnan(values) & ~matching(forms, _CHANGEABLE).take(form_of)
+        words = np.append(0, np.flatnonzero(words) + last + 1)
         kinds = np.concatenate([*self._times, np.isnan(values)]).astype(
             np.min_scalar_type(len(words) + 1)
         )
@@ -138,49 +181,62 @@ class _Spellings:
         return pa.StringArray.from_buffers(len(self), *buffers), figures, kinds, each
 
 
-def _values_of(spellings: Any) -> Values:
+def _values_of(spellings: Any, forms: Any, form_of: Places) -> Values:
     values, powers = np.full(len(spellings), np.nan), np.full(len(spellings), -1, np.int8)
-    plain = _is_plain(spellings)
-    values[plain] = spellings.filter(plain).cast(pa.float64()).to_numpy()
+    plain = matching(forms, _PLAIN)
+    own = plain.take(form_of)
+    values[own] = spellings.filter(own).cast(pa.float64()).to_numpy()
     values[values > 1e20] = np.nan  # no counter is longer than 2**64
-    others = np.flatnonzero(~plain)
-    others = others[matching(spellings.take(others), _LIKE_A_FIGURE)]
-    if not len(others):
+    if not (others := matching(forms, _LIKE_A_FIGURE) & ~plain).any():
         return values, powers
-    simple = matching(spellings.take(others), _SIMPLE)
-    spelled = spellings.take(others[simple])
-    bare = pc.ascii_rtrim(spelled, "%BkKmMgGtTP")
-    values[others[simple]] = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy()
-    suffix = pc.ascii_upper(pc.utf8_slice_codeunits(spelled, -1))
-    powers[others[simple]] = pc.index_in(suffix, pa.array(_SUFFIXES)).fill_null(-1)
-    others = others[~simple]
-    thousands = matching(spellings.take(others), _THOUSANDS)
-    bare = pc.replace_substring(spellings.take(others[thousands]), ",", "")
-    values[others[thousands]] = bare.cast(pa.float64()).to_numpy()
-    others = others[~thousands]
-    others = others[np.asarray(pc.utf8_length(spellings.take(others))) <= _LONGEST_GROUPED]
-    others = others[matching(spellings.take(others), _GROUPED)]
-    words = spellings.take(others).to_pylist()
-    values[others] = np.array([decimal(word.rstrip("%")) for word in words], float)
+    simple = others & matching(forms, _SIMPLE)
+    bare = pc.ascii_rtrim(spellings.filter(own := simple.take(form_of)), "%BkKmMgGtTP")
+    values[own] = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy()
+    suffix = pc.ascii_upper(pc.utf8_slice_codeunits(forms, -1))
+    powers[own] = pc.index_in(suffix, pa.array(_SUFFIXES)).fill_null(-1).take(form_of[own])
+    if not (others := others & ~simple).any():
+        return values, powers
+    others &= matching(forms, _GROUPED) & (np.asarray(pc.utf8_length(forms)) <= _LONGEST_GROUPED)
+    places = np.flatnonzero(others.take(form_of))
+    thousands = matching(spellings.take(places), _THOUSANDS)
+    bare = pc.replace_substring(spellings.take(places[thousands]), ",", "")
+    values[places[thousands]] = bare.cast(pa.float64()).to_numpy()
+    words = spellings.take(places[~thousands]).to_pylist()
+    values[places[~thousands]] = np.array([decimal(word.rstrip("%")) for word in words], float)
     return values, powers
 
 
 def replacing(replacements: Mapping[str, str], blanks: str = "") -> Callable[[bytes], bytes]:
     """An edit that sets figures apart from what touches them, before the text is cut.
 
-    It is quickest where what is replaced starts with a rare character. `blanks` then become blanks.
+    It is quickest where the new text is as long as the old. `blanks` then become blanks.
     """
-    blanking = bytes.maketrans(blanks.encode(), b" " * len(blanks))
+    pairs = [(old.encode(), new.encode()) for old, new in replacements.items()]
+    pairs += [(bytes([blank]), b" ") for blank in blanks.encode()]
 
     def edit(piece: bytes) -> bytes:
-        if due := [old for old in replacements if old[0].encode() in piece]:
-            text = pa.array([piece], pa.binary())
-            for old in due:
-                text = pc.replace_substring(text, old, replacements[old])
-            piece = text[0].as_py()
-        return piece.translate(blanking) if blanks else piece
+        for old, new in pairs:
+            if all(byte in piece for byte in old):
+                piece = _replaced(piece, old, new)
+        return piece
 
     return edit
+
+
+def _replaced(piece: bytes, old: bytes, new: bytes) -> bytes:
+    """As bytes.replace, which is slow to find more than one byte. `old` must not overlap itself."""
+    if len(old) == 1:
+        return piece.replace(old, new)
+    characters, room = np.frombuffer(piece, np.uint8), max(len(piece) - len(old) + 1, 0)
+    hits = reduce(and_, (characters[at : at + room] == byte for at, byte in enumerate(old)))
+    if not hits.any():
+        return piece
+    if len(new) != len(old):
+        return bytes(pc.replace_substring(pa.array([piece], pa.binary()), old, new)[0].as_py())
+    characters, starts = characters.copy(), np.flatnonzero(hits)
+    for at, byte in enumerate(new):
+        characters[starts + at] = byte
+    return characters.tobytes()
 
 
 def matching(strings: Any, pattern: str) -> Mask:
@@ -223,11 +279,11 @@ class Cells:
     def __init__(self, pieces: Iterable[bytes], delimiter: str | None = None) -> None:
         """`pieces` are UTF-8, in whole lines. Without a delimiter, blanks separate the cells."""
         self.delimiter = delimiter
-        spellings, places = _Spellings(), []
+        spellings, places, repeats = _Spellings(), [], True
         counts: list[Places] = [np.zeros(0, np.int32)]
         for piece in pieces:
-            own, codes, lengths = _cut(piece, delimiter)
-            spellings.add(own)
+            own, codes, lengths = _cut(piece, delimiter, repeats)
+            repeats = spellings.add(own) < _FEW_RARE * len(codes)
             places.append(codes)
             counts.append(lengths.astype(np.int32))
         # The kind of a spelling is 0 for a figure, 1 for a time or the like, else its own number.
@@ -244,7 +300,7 @@ class Cells:
         """Gives codes to Arrow strings that are no whole cells."""
         found, first = texts.dictionary_encode(), len(self.spellings)
         self.spellings = pa.concat_arrays([self.spellings, found.dictionary])
-        values, powers = _values_of(found.dictionary)
+        values, powers = _values_of(found.dictionary, *forms_of(found.dictionary))
         self._figures = np.append(self._figures[0], values), np.append(self._figures[1], powers)
         return np.asarray(found.indices.to_numpy() + first)
 
@@ -320,12 +376,17 @@ class Cells:
         found, suffixes = values.take(places, mode="clip"), powers.take(places, mode="clip")
         if (rare := places <= 0).any():
             rare &= self.kinds.take(codes, mode="clip") == 0
-            found[rare] = self.spellings.take(codes[rare]).cast(pa.float64())
+            found[rare] = self._converted(codes[rare])
         if suffixes.max(initial=-1) < 0:
             found *= scale
         else:  # the last entry is for the -1 of a figure that has no suffix
             found *= np.append(suffixed * float(base) ** np.arange(len(_SUFFIXES)), scale)[suffixes]
         return found
+
+    def _converted(self, codes: Places) -> Figures:
+        if np.count_nonzero(new := changes(codes)) < len(codes) // 2:  # as the rows of one time do
+            return np.asarray(self._converted(codes[new])[new.cumsum() - 1])
+        return np.asarray(self.spellings.take(codes).cast(pa.float64()))
 
     @cached_property
     def _shapes(self) -> tuple[Places, Places]:
@@ -390,7 +451,9 @@ def changes(values: NDArray[Any]) -> Mask:
     """Where a value differs from the one before. Two NaNs are alike."""
     found = np.ones(len(values), bool)
     before, after = values[:-1], values[1:]
-    found[1:] = (before != after) & ((before == before) | (after == after))
+    np.not_equal(before, after, out=found[1:])
+    if values.dtype.kind == "f":
+        found[1:] &= (before == before) | (after == after)
     return found
 
 

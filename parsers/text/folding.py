@@ -14,7 +14,7 @@ Aside = Mapping[str, list[bytes]]
 LONG = 2**18  # bytes; a shorter file is left as it is
 _PIECE, _LARGEST_PIECE = 2**10, 2**16
 # Cutting a stretch takes many times its size in memory, so a shorter file has shorter ones.
-_SHORTEST_STRETCH, _STRETCH, _STRETCHES = 2**17, 2**19, 24
+_SHORTEST_STRETCH, _STRETCH, _STRETCHES = 2**17, 2**19, 12
 _MARK = re.compile(r"(\(rows set aside [0-9a-f]+\)\n)")
 _FIGURES = b"0123456789 \t.,+-"
 _CONTROLS = bytes({*range(32), 127} - {*b"\t\n"})

@@ -8,6 +8,7 @@ import pytest
 
 import narrows
 from benchmarks.long_outputs import TOOLS, Tool, write
+from narrows.parsers.formats import document
 from narrows.parsers.formats.stacks import MOST_STACKS
 from narrows.parsers.text import folding
 from narrows.parsers.text.cells import Cells
@@ -119,3 +120,19 @@ def test_lines_that_differ_in_times_figures_and_trailing_commas_have_one_shape()
     cells = Cells([first, b"2026/03/03 10:59:02.750,gpu,7\n11:00:00,cpu,8\n"], ",")
     assert (cells.shapes.tolist(), cells.counts.tolist()) == ([0, 0, 1], [3, 3, 3])
     assert cells.figures(cells.at(np.arange(3), 2)).tolist() == [123456.5, 7, 8]
+
+
+def test_words_stay_one_spelling_where_long_figures_are_not_searched_for_repeats():
+    pieces = [f"a,{n}00001.5,{n}00002,7\nb,{n}00003,{n}00004,,\n".encode() for n in (1, 2, 3)]
+    cells, lines = Cells(pieces, ","), np.arange(6)
+    assert cells.shapes.tolist() == [0, 1] * 3
+    assert cells.figures(cells.at(lines, 1))[-2:].tolist() == [300001.5, 300003]
+    assert cells.words(cells.at(lines, 3)) == ["7", ""] * 3
+
+
+def test_a_warning_does_not_have_a_long_output_read_again(tmp_path, monkeypatch):
+    write(TOOLS["iperf 2 CSV"], path := tmp_path / "long.txt", 300_000)
+    calls, unfolded = [], document.unfolded
+    monkeypatch.setattr(document, "unfolded", lambda *own: calls.append(own) or unfolded(*own))
+    assert narrows.load(path).warnings
+    assert len(calls) == 1

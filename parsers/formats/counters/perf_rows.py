@@ -1,9 +1,9 @@
 """Turn the rows of `perf stat`, in any of its layouts, into series."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from narrows.parsers.formats.rounds import alike
 from narrows.parsers.text.cells import Figures, Mask, Places, changes, latest
 
 SCOPE = r"CPU\d{1,5}"
+_ONE_CPU = re.compile(SCOPE)
 GROUP = r"[SN]\d{1,6}(?:-(?:D|C|L|ID|CLS)\d{1,5})*"  # followed by the number of CPUs in it
 # In a row of text or CSV: a CPU, a group with the number of its CPUs, or a thread.
 PLACE = (
@@ -34,6 +35,7 @@ _LEAST_CPUS_UTILIZED = 0.1
 _NEARLY_ONE_CPU = 0.9
 # perf's table for Skylake scales UPI's payload to megabytes, and calls them bytes.
 _REALLY = {("upi_data", "Bytes"): "MB"}
+_CLOCKS = ("task-clock", "cpu-clock")
 _CORE_TYPES = ("cpu_core", "cpu_atom")  # of a hybrid CPU
 
 
@@ -47,12 +49,9 @@ class Row:
     is_label: bool  # it only names a group of metrics
     values: Figures  # NaN for <not counted> and <not supported>
     running: Figures  # share of the time that it had a counter
-    run_seconds: Figures  # for each of the counters that are merged in this row
     cpus_utilized: Figures
-
-    @cached_property
-    def is_counted(self) -> bool:
-        return not np.isnan(self.values).all()
+    is_counted: bool
+    timing: Callable[[], Figures]  # the seconds that each of the counters merged in this row ran
 
 
 class Runs(NamedTuple):
@@ -138,20 +137,26 @@ def layouts_of(
     grouped = grid.cells.match(small.codes("value"), r"^\d{1,3}[.,]\d{3}$")
     grouped &= grid.cells.match(small.codes("unit"), "^(|ns|us|B|Bytes)$")
     values[short[grouped]] = (values[short[grouped]] * 1000).round()
-    ran, cpus, utilized = grid.figures("ran", 1e-9), grid.figures("cpus"), grid.figures("utilized")
+    utilized = grid.figures("utilized")
+    ran, cpus = cache(partial(grid.figures, "ran", 1e-9)), cache(partial(grid.figures, "cpus"))
+
+    def timing(own: Places, scope: str) -> Figures:
+        return ran()[own] / (1 if _ONE_CPU.fullmatch(scope) else positive(cpus()[own]))
+
     keys = grid.keys("event", "unit", "scope")[0].astype(np.int64)
     for places in alike(keys + subjects * (keys.max(initial=0) + 1), changes(intervals)):
         rows = []
         words = (grid.words(name, places[0]) for name in ("event", "unit", "scope", "value"))
-        for own, event, unit, scope, value in zip(places.T, *words, strict=True):
+        amounts, shares, used = (one[places.T] for one in (values, running, utilized))
+        counted = np.any(~np.isnan(amounts), axis=1)
+        for n, (own, event, unit, scope, value) in enumerate(zip(places.T, *words, strict=True)):
             scope = f"CPU{scope}" if scope.isdecimal() else scope
-            each = ran[own] / (1 if re.fullmatch(SCOPE, scope) else positive(cpus[own]))
             name = _as_printed(event)
-            unit = unit or "msec" * _is_old_clock(name, values[own], ran[own])
+            if not unit and name.startswith(_CLOCKS) and _is_old_clock(amounts[n], ran()[own]):
+                unit = "msec"
             is_label = not value and "ran" not in grid.columns
-            rows.append(
-                Row(name, unit, scope, is_label, values[own], running[own], each, utilized[own])
-            )
+            figures = amounts[n], shares[n], used[n], bool(counted[n]), partial(timing, own, scope)
+            rows.append(Row(name, unit, scope, is_label, *figures))
         yield places, rows
 
 
@@ -160,10 +165,9 @@ def _as_printed(event: str) -> str:
     return re.sub(r"(\w+) \( (\w+)\)", r"\2/\1/", event).replace("[ ", "[")
 
 
-def _is_old_clock(event: str, values: Figures, ran: Figures) -> bool:
+def _is_old_clock(values: Figures, ran: Figures) -> bool:
     """Old versions give milliseconds no unit, and new ones nanoseconds, which have no fraction."""
-    is_clock = event.startswith(("task-clock", "cpu-clock"))
-    return bool(is_clock and (values % 1 > 0).any() and not (values > 1e6 * ran).any())
+    return bool((values % 1 > 0).any() and not (values > 1e6 * ran).any())
 
 
 def _add_stated(
@@ -201,8 +205,8 @@ def _lengths(rows: list[Row]) -> Figures | float:
     for row in rows:
         name = understand(row.event)
         one_pmu = name.pmu_number is not None or name.role in ("cycles", "instructions")
-        if one_pmu and (row.run_seconds * row.running > 0).all():
-            lengths.append(row.run_seconds / row.running)
+        if one_pmu and (row.timing() * row.running > 0).all():
+            lengths.append(row.timing() / row.running)
     if lengths:
         return np.asarray(np.sort(lengths, axis=0)[len(lengths) // 2])
     for row in rows:
@@ -219,7 +223,7 @@ def _add_rows(sheet: Sheet, at: At, rows: list[Row], whole_host: bool) -> set[st
         counted -= {"context_switches", "migrations"}
     # With -A an uncore event is printed for one CPU of each socket.
     readers = {row.scope for row, name in pairs if name.role and not _is_core(name.role)}
-    cpus = sorted(int(scope[3:]) for scope in readers if re.fullmatch(SCOPE, scope))
+    cpus = sorted(int(scope[3:]) for scope in readers if _ONE_CPU.fullmatch(scope))
     sockets = {f"CPU{cpu}": str(rank) for rank, cpu in enumerate(cpus)}
     hybrid = _hybrid_shares(pairs)
     sub_channels = any((name.piece or "").startswith("sch") for name in names)
@@ -264,6 +268,7 @@ def _hybrid_shares(pairs: list[tuple[Row, EventName]]) -> dict[tuple[str, str], 
     return {key: positive(total) for key, total in totals.items() if (total <= 1.01).all()}
 
 
+@cache
 def _is_core(role: str) -> bool:
     return next(iter(ROLES[role])).startswith(("core.", "cpu.", "slots."))
 
@@ -274,7 +279,7 @@ def _socket(scope: str) -> str | None:
 
 
 def _scope(row: Row) -> str:
-    if re.fullmatch(SCOPE, row.scope):
+    if _ONE_CPU.fullmatch(row.scope):
         return str(int(row.scope[3:]))
     return ALL if (socket := _socket(row.scope)) is None else f"socket{socket}"
 

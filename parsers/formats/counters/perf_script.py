@@ -40,7 +40,7 @@ def _parse(document: Document) -> Reading:
     for head, frames in _samples(lines):
         event = head["event"] or ""
         # One number alone is the thread's, which would split a process.
-        stack = Stack(tidied(frames), head["program"], int(head["pid"]) if head["tid"] else None)
+        stack = (*tidied(frames), head["program"], int(head["pid"]) if head["tid"] else None)
         weights[event][stack] += int(head["period"] or 1) or 1
         samples[event] += 1
     timed = [event for event, _ in samples.most_common() if TIME_EVENTS.search(event) or not event]

@@ -11,7 +11,7 @@ from narrows.parsers.formats.reading import showing
 from narrows.parsers.text.cells import replacing
 
 # Each object becomes a line of names and values, as `cpu : 3 counter-value : 5.0`.
-_AS_WORDS = replacing({', "': " ", ',"': " ", '":': " : ", "{": "\n"}, '"}')
+_AS_WORDS = replacing({', "': "   ", ',"': "  ", '":': " : ", "{": "\n"}, '"}')
 _ROW = re.compile(
     r"^(?=.*counter-value : (?P<value><not \w+>|\S+))"
     r"(?=.*\bevent : (?P<event>\S+(?: \[\w+\])?))"

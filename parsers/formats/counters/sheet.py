@@ -36,16 +36,17 @@ _EXPECTED = {
 # counted over the interval, and not per second. An unknown part makes a whole sum unknown.
 Joining = Literal["sum", "total", "mean", "least", "most"]
 _EXTREMES: dict[str, np.ufunc] = {"least": np.fmin, "most": np.fmax}
+_FIRST = np.zeros(1, int)  # stands for every row
 
 
 class At(NamedTuple):
     """The interval and the instance of each of some rows. An empty name leaves its rows out."""
 
     intervals: Places
-    of: Instances = Instances([ALL], np.zeros(1, int))
+    of: Instances = Instances([ALL], _FIRST)
 
     def named(self, name: str) -> "At":
-        return At(self.intervals, Instances([name], np.zeros(1, int)))
+        return At(self.intervals, Instances([name], _FIRST))
 
     def renamed(self, rename: Callable[[str], str]) -> "At":
         names = [name and rename(name) for name in self.of.names]

@@ -45,8 +45,9 @@ def _value_of(cell: str) -> float | None:
 
 def _values(grid: Grid, column: str) -> Figures:
     values = grid.figures(column)
-    spelled = grid.at(others := np.flatnonzero(np.isnan(values))).instances(column)
-    values[others] = np.array(list(map(_value_of, spelled.names)), float)[spelled.of_row]
+    if len(others := np.flatnonzero(np.isnan(values))):
+        spelled = grid.at(others).instances(column)
+        values[others] = np.array(list(map(_value_of, spelled.names)), float)[spelled.of_row]
     for blank in _BLANKS:
         values[(values >= float(blank)) & (values <= float(blank + 15))] = np.nan
     return values

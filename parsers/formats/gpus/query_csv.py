@@ -9,7 +9,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.gpus.figures import MIB, add_gpus, checked, pci_address
 from narrows.parsers.formats.grid import Grid, Instances, read_grids
 from narrows.parsers.formats.reading import Format, Reading
-from narrows.parsers.text.cells import replacing
+from narrows.parsers.text.cells import Figures, replacing, turns
 from narrows.parsers.text.clock import timestamp
 
 _REASONS = {
@@ -48,10 +48,11 @@ _FIELDS = {
     **{f"clocks_event_reasons.{name}": (f"throttled/{why}", 1.0) for name, why in _REASONS.items()},
 }
 _SIGN = re.compile(r"utilization\.gpu|memory\.used|power\.draw|pcie\.link\.|clocks[._](?:[cmset])")
-_HEADER = re.compile(r"[\w.]+(?: \[\S*\])?(?:, ?[\w.]+(?: \[\S*\])?)*\s*")
+_NAME = r"[\w.]+(?: \[(?:\S*| +)\])?"  # with its unit, or the blanks in its place
+_HEADER = re.compile(rf"{_NAME}(?:, ?{_NAME})*\s*")
 _ASKED = re.compile(r"--query-gpu[= ](\S+)")
 _IDENTITIES = ("index", "pci.bus_id", "gpu_bus_id", "uuid", "gpu_uuid")
-_WITHOUT_UNITS = replacing({"%": "", "MiB": "", "MHz": "", "W,": ",", "W\n": "\n"})
+_WITHOUT_UNITS = replacing({"MiB": "   ", "MHz": "   ", "W,": " ,", "W\n": " \n"}, "%")
 _SAME_MOMENT = 0.05  # seconds
 
 
@@ -81,16 +82,23 @@ def _parse(document: Document) -> Reading:
     headed = replace(document, text=",".join(_asked(document)) + "\n" + document.text)
     cells = headed.cells(",", edit=_WITHOUT_UNITS)
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
-        if "timestamp" in grid.columns:
-            grid.stamps = grid.times("timestamp", lambda text: timestamp(text.replace("/", "-")))
-            reading.clock = "wall" if grid.stamps[0] > 0 else "relative"
         gpus = _gpus(grid)
+        if "timestamp" in grid.columns:
+            starts = turns(gpus.of_row)
+            grid.stamps = _times(grid.where(starts))[starts.cumsum() - 1]
+            reading.clock = "wall" if grid.stamps[0] > 0 else "relative"
         add_gpus(grid, gpus, _FIELDS)
         models, buses = (grid.words(name, gpus.last_rows()) for name in ("name", "pci.bus_id"))
         for key, model, bus in zip(gpus.names, models, buses, strict=True):
             gpu = reading.inventory.gpus[key]
             gpu.model, gpu.pci = model or None, pci_address(bus)
     return checked(document, reading)
+
+
+def _times(grid: Grid) -> Figures:
+    if "timestamp" not in grid.columns:
+        return grid.stamps
+    return grid.times("timestamp", lambda text: timestamp(text.replace("/", "-")))
 
 
 def _gpus(grid: Grid) -> Instances:
@@ -100,7 +108,7 @@ def _gpus(grid: Grid) -> Instances:
         return Instances(
             [name if name.isdecimal() else str(n) for n, name in enumerate(names)], of_row
         )
-    rows, together = np.arange(len(grid)), np.diff(grid.stamps, prepend=np.nan) < _SAME_MOMENT
+    rows, together = np.arange(len(grid)), np.diff(_times(grid), prepend=np.nan) < _SAME_MOMENT
     places = rows - np.maximum.accumulate(rows * ~together)
     return Instances(list(map(str, range(places.max() + 1))), places)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from narrows.parsers.formats.loads.iperf2 import apply_command, summarise
 from narrows.parsers.formats.loads.iperf_rows import Row
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.text import delimited
-from narrows.parsers.text.cells import Figures, Places, flagged
+from narrows.parsers.text.cells import Figures, Places, flagged, forms_of, matching
 from narrows.parsers.text.numbers import decimal, whole
 
 _INTERVAL = re.compile(r"(?P<start>\d{1,9}\.\d+)-(?P<end>\d{1,9}\.\d+)")
@@ -34,10 +35,7 @@ class _Table:
     def __init__(self, document: Document) -> None:
         cells = document.cells(delimited.delimiter_of(document.text))
         grid = labelled_grid(document, Reading(), cells, _COLUMNS, flagged(cells.counts > 8), 3)
-        spans = pc.extract_regex(
-            cells.spellings.take(grid.codes("interval")), f"^{_INTERVAL.pattern}$"
-        )
-        starts, ends = (np.asarray(one.cast(pa.float64()), float) for one in spans.flatten())
+        starts, ends = _bounds_of(cells.spellings.take(grid.codes("interval"))).T
         whole = ~np.isnan(starts + grid.signed("stream") + grid.figures("rate"))
         self.grid, self.starts, self._ends = grid.where(whole), starts[whole], ends[whole]
         self.stream = self.grid.instances("stream").renamed(_stream)
@@ -49,6 +47,16 @@ class _Table:
 
     def listed(self, rows: Places) -> list[Row]:
         return list(filter(None, map(_row, self.grid.cells.lines(self.grid.lines[rows]))))
+
+
+def _bounds_of(intervals: Any) -> Figures:
+    """Each one's start and end, or NaN."""
+    forms, form_of = forms_of(intervals)
+    sound = matching(forms, f"^{_INTERVAL.pattern}$")[form_of]
+    spans = np.full((len(sound), 2), np.nan)
+    bounds = pc.split_pattern(intervals.filter(sound), "-").flatten().cast(pa.float64())
+    spans[sound] = bounds.to_numpy().reshape(-1, 2)
+    return spans
 
 
 def _stream(cell: str) -> str:
