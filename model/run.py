@@ -1,6 +1,5 @@
 """One load run on one host, whatever it was read from."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -72,13 +71,8 @@ class Run:
     @property
     def span(self) -> Window | None:
         """From the first timed sample to the last."""
-        starts, ends = [], []
-        for table in self.tables.values():
-            if table.basis == "timed" and table.aligned and len(table.values):
-                times, first = table.ends, table.seconds[0]
-                starts.append(times[0] - (0.0 if math.isnan(first) else first))
-                ends.append(times[-1])
-        return Window(float(min(starts)), float(max(ends))) if ends else None
+        spans = [table.span for table in self.tables.values() if table.is_on_timeline]
+        return Window(min(s.start for s in spans), max(s.end for s in spans)) if spans else None
 
     def frame(self, metric: str) -> pd.DataFrame:
         """A metric's samples: time down, instances across. Empty if it was not measured."""

@@ -45,6 +45,16 @@ class Table:
         return np.asarray(self.values.index.values, float)
 
     @property
+    def span(self) -> Window:
+        """From the start of the first sample to the end of the last."""
+        ends, first = self.ends, float(self.seconds[0])
+        return Window(float(ends[0]) - (first if first == first else 0.0), float(ends[-1]))
+
+    @property
+    def is_on_timeline(self) -> bool:
+        return self.basis == "timed" and self.aligned and len(self.values) > 0
+
+    @property
     def is_one_glance(self) -> bool:
         """Whether it is a single sample of unknown length, as a screen of top is."""
         return self.basis == "timed" and len(self.values) == 1 and bool(np.isnan(self.seconds[0]))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from narrows.model.errors import InputError
 from narrows.model.inventory import UNNAMED_NIC
 from narrows.parsers.text.cells import Cells, lines_of
 from narrows.parsers.text.folding import Aside, unfolded
@@ -89,7 +88,3 @@ class Document:
         while words and _SECONDS.fullmatch(words[-1]):
             numbers.append(float(words.pop()))
         return (numbers[:2][-1] or None) if numbers else None
-
-    def no_rows(self, tool: str) -> InputError:
-        cause = f"this {tool} output holds no complete row"
-        return InputError(self.name, cause, "Give the whole output, with its lines unwrapped.")

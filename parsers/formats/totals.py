@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.grid import Instances
+from narrows.parsers.formats.grid import Grid, Instances
 from narrows.parsers.formats.reading import Reading, Samples
 from narrows.parsers.formats.rounds import timed_rounds
 from narrows.parsers.text.cells import Figures, Places, changes, turns
+from narrows.parsers.text.stamps import stamp_lines
 
 
 @dataclass
@@ -22,6 +24,11 @@ class Totals:
     stamped: tuple[Places, Figures]  # the lines that hold a time, and those times
     _counters: dict[tuple[str, str, str], int] = field(default_factory=dict)
     _added: list[tuple[Places, Places, Figures]] = field(default_factory=list)
+
+    @classmethod
+    def beside(cls, grid: Grid) -> Self:
+        """For the text that a grid was read from."""
+        return cls(grid.document, grid.reading, stamp_lines(grid.cells))
 
     def add(
         self, metric: str, of: Instances | str, lines: Places, values: Figures, part: str = ""

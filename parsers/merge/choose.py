@@ -84,10 +84,6 @@ def choose_tables(found: list[Series], fixed: Mapping[str, Table], warn: Warn) -
     return tables
 
 
-def _span(table: Table) -> Window:
-    return Window(table.ends[0] - np.nan_to_num(table.seconds[0]), table.ends[-1])
-
-
 def _dispute(metric: str, table: Table, other: Table) -> str | None:
     unit = METRICS[metric].unit
     if table.basis != "timed" or unit not in _WORTH_COMPARING:
@@ -97,7 +93,7 @@ def _dispute(metric: str, table: Table, other: Table) -> str | None:
         return None
     window = None
     if table.aligned and other.aligned:
-        spans = _span(table), _span(other)
+        spans = table.span, other.span
         window = Window(max(span.start for span in spans), min(span.end for span in spans))
         for one in (table, other):
             touched = one.weights()[one.weights(window) > 0].sum()
@@ -120,7 +116,7 @@ def _dispute(metric: str, table: Table, other: Table) -> str | None:
 
 def _extend(table: Table, other: Table, series: Series, warn: Warn) -> Table:
     """Add the other's new instances, or its rows if it is the same tool at another time."""
-    mine, theirs = _span(table), _span(other)
+    mine, theirs = table.span, other.span
     apart = theirs.start >= mine.end or theirs.end <= mine.start or _in_a_gap(table, theirs)
     shared = other.values.columns.intersection(table.values.columns)
     same_tool = other.source == table.source and len(shared) > 0
@@ -129,14 +125,15 @@ def _extend(table: Table, other: Table, series: Series, warn: Warn) -> Table:
         later = other.values.set_axis(other.values.index + table.ends[-1])
         seconds = np.concatenate([table.seconds, other.seconds])
         return replace(table, values=pd.concat([table.values, later]), seconds=seconds)
-    if same_tool and table.basis == "timed" and table.aligned and other.aligned and apart:
+    placed = table.is_on_timeline and other.is_on_timeline
+    if same_tool and placed and apart:
         added = other.values
         warn(
             f"The input holds {other.source} output from more than one stretch of time, and they "
             "were joined. If they are separate runs, choose one with --window."
         )
     else:
-        if same_tool and not (table.aligned and other.aligned and table.basis == "timed"):
+        if same_tool and not placed:
             warn(
                 f"The input holds more than one {other.source} output, and nothing shows that "
                 f"they are of one run. Where they overlap, {series.sources[0].name} was left out."

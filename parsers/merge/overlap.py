@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from narrows.model.run import Run
 from narrows.model.table import Table, Window
 from narrows.parsers.capture.hosts import align_peer
@@ -22,17 +20,12 @@ _LEADING = (
 )
 
 
-def _span(table: Table) -> Window | None:
-    if table.basis != "timed" or not table.aligned or not len(table.values):
-        return None
-    return Window(table.ends[0] - np.nan_to_num(table.seconds[0]), table.ends[-1])
-
-
 def hold_throughout(tables: Iterable[Table], stretch: Window | None) -> list[str]:
     """Let the mean of each table from another stretch stand for this one. Gives their tools."""
     tools = []
     for table in tables:
-        if stretch and (span := _span(table)):
+        if stretch and table.is_on_timeline:
+            span = table.span
             shared = min(span.end, stretch.end) - max(span.start, stretch.start)
             if shared < _BESIDE * min(span.seconds, stretch.seconds):
                 table.aligned = False
@@ -41,8 +34,9 @@ def hold_throughout(tables: Iterable[Table], stretch: Window | None) -> list[str
 
 
 def join_stretches(run: Run) -> None:
-    spans = (_span(run.tables[name]) for name in _LEADING if name in run.tables)
-    if tools := hold_throughout(run.tables.values(), next(filter(None, spans), None)):
+    leading = filter(None, map(run.tables.get, _LEADING))
+    stretch = next((table.span for table in leading if table.is_on_timeline), None)
+    if tools := hold_throughout(run.tables.values(), stretch):
         run.warn(
             f"The output of {', '.join(tools)} is from before or after the rest. The load was "
             "taken to be the same throughout."

@@ -58,9 +58,7 @@ def parse(document: Document) -> Reading:
         at = _elapsed(next(iter(sample.values())))
         for metric, values in totals.items():
             reading.totals(metric, values, at)
-    if not reading.snapshots:
-        raise document.no_rows("entstat")
-    return reading
+    return reading if reading.snapshots else Reading()
 
 
 def _samples(text: str) -> Iterator[dict[str, str]]:

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from narrows.model.inventory import Inventory, Irq, Nic, PciDevice
+from narrows.model.quantities import scaled
 from narrows.parsers.text.numbers import decimal
 
 _SPEED = re.compile(r"(?:Physical Port Speed|Media Speed Running):\s*([\d.,]+)\s*([GM])bps")
@@ -37,7 +38,7 @@ def describe(name: str, block: str, inventory: Inventory) -> None:
     nic.attributes |= {"device_type": description} if description else {}
     # Adapter Data Rate adds both directions, so it is no use as the speed.
     if speed := _SPEED.search(block):
-        nic.speed = (decimal(speed[1]) or 0) * (1e9 if speed[2] == "G" else 1e6) or None
+        nic.speed = scaled(decimal(speed[1]) or 0, speed[2]) or None
     for label, feature in _FEATURES.items():
         if (state := field(block, label)) in ("Enabled", "Disabled"):
             nic.features[feature] = state == "Enabled"

@@ -8,7 +8,7 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.aix.partition import Partition, partition_of
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.cells import Figures
 
@@ -32,9 +32,7 @@ def parse(document: Document) -> Reading:
         grid.reject(np.isnan(shares["cpu.idle"]))
         for metric, values in (shares | {"partition.cpus": grid.figures("physc")}).items():
             grid.add(metric, ALL, values)
-    if not reading.samples:
-        raise document.no_rows("lparstat")
-    return reading
+    return reading if reading.samples else Reading()
 
 
 def _columns(words: list[str]) -> list[str] | None:
@@ -50,5 +48,7 @@ def _scale(used: Figures, partition: Partition) -> Figures | float:
     return np.minimum(np.fmax(used, partition.entitlement) / processors, 1.0)
 
 
-FORMAT = Format("lparstat", "AIX", "lparstat 1 10", showing(_HEADING, "%wait"), parse, unfolds=True)
+FORMAT = system_format(
+    "AIX", "lparstat", "lparstat 1 10", showing(_HEADING, "%wait"), parse, unfolds=True
+)
 SIGNS = Signs("lparstat", "interval")

@@ -9,7 +9,7 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.aix.partition import Partition, partition_of
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, Instances, read_grids
-from narrows.parsers.formats.reading import Format, Reading, showing
+from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.text.cells import numbered
 
 _HEADING = re.compile(
@@ -41,9 +41,7 @@ def parse(document: Document) -> Reading:
                 grid.add(metric, cpus, grid.total(*names) / seconds)
             elif grid.since_boot.all() and not np.isnan(totals := grid.total(*names)).all():
                 reading.snapshots.append(grid.samples(metric, cpus, totals))
-    if not (reading.samples or reading.snapshots):
-        raise document.no_rows("mpstat")
-    return reading
+    return reading if reading.samples or reading.snapshots else Reading()
 
 
 def grids_of(document: Document, reading: Reading) -> Iterator[Grid]:
@@ -71,9 +69,9 @@ def _add_shares(grid: Grid, cpus: Instances, partition: Partition) -> None:
         grid.add(metric, cpus, values)
 
 
-FORMAT = Format(
-    "AIX mpstat",
+FORMAT = system_format(
     "AIX",
+    "AIX mpstat",
     "mpstat -w 1 10",
     showing(_HEADING, "cpu"),
     parse,

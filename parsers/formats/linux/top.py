@@ -150,10 +150,8 @@ def _add_tasks(grid: Grid) -> None:
     # Old versions head the list "Tasks" even when it is of threads.
     by_thread = "Threads:" in grid.document.text or grid.document.has_flag("H")
     is_thread = tasks.where(lambda pid: by_thread or threads[pid].kernel)
-    for metric, part in (
-        ("thread.cpu", grid.where(is_thread)),
-        ("process.cpu", grid.where(~is_thread)),
-    ):
+    for metric, own in (("thread.cpu", is_thread), ("process.cpu", ~is_thread)):
+        part = grid.where(own)
         part.add(metric, part.instances("PID"), part.figures("%CPU", 0.01), unlisted=0.0)
     grid.add("thread.last_cpu", tasks, np.where(is_thread, grid.figures("P"), np.nan))
 
@@ -171,7 +169,7 @@ FORMAT = linux_format(
 _DEFAULT_LAYOUT = (
     rf" *\d+ +\S+ +(?:-?\d+|rt|RT) +-?\d+(?: +\S+){{3}} +[RSDIZT]"
     rf"(?:{DECIMAL}){{2}} +\d+[:.,]\S+ +\S.*",
-    "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND",
+    _USUAL_HEADING,
 )
 SIGNS = Signs(
     "top",

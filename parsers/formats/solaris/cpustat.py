@@ -43,7 +43,7 @@ class _Event:
 
 def parse(document: Document) -> Reading:
     reading = Reading()
-    asked, grids = "".join(document.option("c")[:1]), []
+    asked = "".join(document.option("c")[:1])
     # A comment that names the row's events follows its figures.
     for grid in read_grids(document, reading, document.cells(), _columns):
         comments, comment_of = grid.cells.sorted_by(lambda w: " ".join(w).partition("#")[2].strip())
@@ -53,14 +53,8 @@ def parse(document: Document) -> Reading:
         wanted = (whole_row | ~sets.named("")) & ~sets.where(lambda text: "counter shared" in text)
         wanted &= grid.instances("event").named("tick") & (grid.figures("cpu") >= 0)
         if wanted.any():
-            grids.append(grid)
-            _add(
-                grid.where(wanted),
-                Instances([one or asked for one in comments], sets.of_row[wanted]),
-            )
-    if not grids:
-        raise document.no_rows("cpustat")
-    if not asked and "#" not in document.text.partition(" tick")[2]:
+            _add(grid.where(wanted), sets.at(wanted).renamed(lambda text: text or asked))
+    if reading.samples and not asked and "#" not in document.text.partition(" tick")[2]:
         reading.warnings.append(
             f"{document.name}: cpustat does not print its events' names, so these counts are not "
             "interpreted. Paste the command line with the output."

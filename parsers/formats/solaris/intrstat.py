@@ -22,7 +22,7 @@ def parse(document: Document) -> Reading:
     reading, cells = Reading(), document.edited(r"\|", " ").cells()
     grids = read_grids(document, reading, cells, _columns)
     if not grids:
-        raise document.no_rows("intrstat")
+        return reading
     devices = [name for grid in grids for name in grid.instances("device").names if "#" in name]
     reading.inventory.irqs = {device: Irq(device, interface_of(device)) for device in devices}
     # The last sample is left out if it lacks some of the tables.

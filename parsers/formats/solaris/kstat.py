@@ -68,7 +68,7 @@ def recognises(document: Document) -> bool:
 def parse(document: Document) -> Reading:
     samples = samples_of(document)
     if not samples:
-        raise document.no_rows("kstat")
+        return Reading()
     reading = Reading(clock="uptime")
     _describe_cpus(samples[0].first, reading.inventory)
     _describe_links(samples[0].first, reading.inventory)

@@ -30,7 +30,7 @@ class Section:
 def parse(document: Document) -> Reading:
     found = sections(document.text)
     if not any(section.rows for section in found):
-        raise document.no_rows("lockstat")
+        return Reading()
     reading = Reading(profile=(profile := Profile("lockstat")))
     samples: Counter[str] = Counter()
     for section in found:

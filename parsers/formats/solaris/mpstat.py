@@ -35,9 +35,7 @@ def parse(document: Document) -> Reading:
         grid = grid.where((grid.figures(key) >= 0) & (grid.figures("idl") >= 0))
         grid.pace((key,), document.interval, from_boot=True, also=changes(grid.headings))
         _add(grid.where(grid.uncut()))
-    if not reading.samples:
-        raise document.no_rows("mpstat")
-    if all(one.basis == "since-boot" for one in reading.samples):
+    if {one.basis for one in reading.samples} == {"since-boot"}:
         reading.warnings.append(
             f"{document.name}: mpstat's first table is the mean since boot, and there is no "
             "other. Run `mpstat 1 10` during the load."

@@ -34,9 +34,7 @@ def parse(document: Document) -> Reading:
             grid.stamps = stamps.stamps_in(cells, grid.headings, zero, zero + 1)
         grid.pace(("Int",), document.interval, from_boot=True)
         grid.add_columns(_COLUMNS, grid.instances("Int"))
-    if not grids:
-        raise document.no_rows("nicstat")
-    if not reading.samples:
+    if grids and not reading.samples:
         reading.warnings.append(
             f"{document.name}: nicstat's first rows are means since boot, and there are no others. "
             "Run `nicstat 1 10` during the load."

@@ -12,7 +12,6 @@ from narrows.parsers.formats.grid import Instances
 from narrows.parsers.formats.linux.common import (
     COUNT,
     LineStart,
-    counted,
     linux_format,
     whole_cells,
 )
@@ -23,7 +22,6 @@ from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Cells, Places, flagged, latest
 from narrows.parsers.text.folding import is_folded
 
-_COMMAND = "ethtool -S INTERFACE"
 _TITLE = LineStart("NIC statistics:")
 # A name may hold a colon, so the value follows the last one.
 _ROW = re.compile(rf"\s*(\S.{{0,79}}):\s+({COUNT})")
@@ -64,7 +62,7 @@ def _parse(document: Document) -> Reading:
             )
             _add(own, nics.names[nic], last if own.lines[0, -1] == lines[-1] else "")
             own.record()
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _name(words: list[str]) -> str | None:
@@ -111,5 +109,5 @@ def _add(layout: Layout, nic: str, cut_line: str) -> None:
     described.virtual, described.probable_driver = is_virtual(plan.driver), plan.driver
 
 
-FORMAT = linux_format("ethtool -S", _COMMAND, _recognises, _parse, unfolds=True)
+FORMAT = linux_format("ethtool -S", "ethtool -S INTERFACE", _recognises, _parse, unfolds=True)
 SIGNS = Signs(openings=(Opening(r"NIC statistics:", "snapshot", r"ethtool .*(-S|--statistics) "),))

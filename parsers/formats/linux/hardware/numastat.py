@@ -3,7 +3,7 @@
 import re
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_repeats
 from narrows.parsers.formats.signs import Opening, Signs
@@ -21,7 +21,7 @@ def _parse(document: Document) -> Reading:
                 nodes = [word.removeprefix("node") for word in words]
             elif words[0] in _METRICS and len(words) == len(nodes) + 1:
                 layout.add(_METRICS[words[0]], nodes, layout.figures(line, range(1, len(words))))
-    return counted(document, reading, "numastat")
+    return reading
 
 
 FORMAT = linux_format(

@@ -4,14 +4,13 @@ import numpy as np
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.linux.memory.capacity import KIB, memory_levels
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Figures
 
-_COMMAND = "free -k"
 _HEADING = r"total[ \t]+used[ \t]+free[ \t]+shared"
 _MEMORY_ROW = r"Mem:(?:[ \t]+[\d.,]+[BKMGT]?i?){6,7}[ \t]*$"
 _USUAL_COLUMNS = ["total", "used", "free", "shared", "buff/cache", "available"]
@@ -56,8 +55,8 @@ def _parse(document: Document) -> Reading:
             sizes["cache"] = np.sum(caches, axis=0)
         for metric, level in memory_levels(sizes, reading.inventory).items():
             layout.add(metric, [ALL], level)
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
-FORMAT = linux_format("free", _COMMAND, f"{_HEADING}|{_MEMORY_ROW}", _parse, unfolds=True)
+FORMAT = linux_format("free", "free -k", f"{_HEADING}|{_MEMORY_ROW}", _parse, unfolds=True)
 SIGNS = Signs("free", "instant", openings=(Opening(r"total +used +free", "hint"),))

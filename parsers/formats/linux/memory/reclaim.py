@@ -7,7 +7,6 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import (
     COUNT,
     LineStart,
-    counted,
     linux_format,
     whole_cells,
 )
@@ -17,7 +16,6 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 from narrows.parsers.formats.signs import Opening, Signs
 
-_COMMAND = "cat /proc/vmstat"
 # Old kernels count scans by zone. pgscan_anon and pgscan_file count the same pages again.
 _COUNTERS = {
     r"pgscan_(?:kswapd|direct)(?!_throttle)\w*": ("ram.scanned", 1),
@@ -35,12 +33,12 @@ def _parse(document: Document) -> Reading:
         for name, (metric, scale) in _COUNTERS.items():
             if lines := [n for n, words in enumerate(layout.words) if re.fullmatch(name, words[0])]:
                 layout.add(metric, [ALL], layout.figures(lines, 1).sum(axis=1)[:, None] * scale)
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _recognises(document: Document) -> bool:
     return bool(_SIGN.search(document.text)) and not is_cgroups(document)
 
 
-FORMAT = linux_format("/proc/vmstat", _COMMAND, _recognises, _parse, unfolds=True)
+FORMAT = linux_format("/proc/vmstat", "cat /proc/vmstat", _recognises, _parse, unfolds=True)
 SIGNS = Signs(openings=(Opening(r"nr_free_pages \d", "snapshot", r"/proc/vmstat"),))

@@ -7,7 +7,6 @@ import numpy as np
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    counted,
     linux_format,
     named_nic,
     whole_cells,
@@ -15,9 +14,7 @@ from narrows.parsers.formats.linux.common import (
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.totals import Totals
-from narrows.parsers.text.stamps import stamp_lines
 
-_COMMAND = "ifconfig -a"
 _HEADING = re.compile(r"^(?P<name>[\w.@:-]{1,15}?):? (?:flags=\d+<|Link encap:)")
 _MTU = re.compile(r"\b(?:mtu |MTU:)(?P<mtu>[0-9]{1,6})")
 _COUNTER = re.compile(rf"\b(packets|bytes|errors|dropped|overruns) (?P<count>{COUNT})\b")
@@ -42,11 +39,11 @@ def _parse(document: Document) -> Reading:
             named_nic(reading.inventory, name).mtu = int(sizes[rows[-1]])
     nics = headings.above(counters.lines, "name", document.nic)
     counts = np.where(nics.where(lambda name: ":" in name), np.nan, counters.figures("count"))
-    totals = Totals(document, reading, stamp_lines(cells))
+    totals = Totals.beside(counters)
     for metric, rows in counters.described(_metric).groups():
         if metric:
             totals.add(metric, nics.at(rows), counters.lines[rows], counts[rows])
-    return counted(document, totals.recorded(), _COMMAND)
+    return totals.recorded()
 
 
 def _metric(counter: re.Match[str]) -> str:
@@ -57,5 +54,5 @@ def _metric(counter: re.Match[str]) -> str:
 
 
 FORMAT = linux_format(
-    "ifconfig", _COMMAND, r"RX packets[ :]\d+ +(?:bytes|errors)", _parse, unfolds=True
+    "ifconfig", "ifconfig -a", r"RX packets[ :]\d+ +(?:bytes|errors)", _parse, unfolds=True
 )

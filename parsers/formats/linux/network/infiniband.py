@@ -14,7 +14,6 @@ from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
-from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = (
     "grep -s . /sys/class/infiniband/*/ports/*/{rate,link_layer,*counters/*} "
@@ -33,10 +32,7 @@ def _parse(document: Document) -> Reading:
     nics = {(device, int(number) + 1): nic for device, nic, number in shown}
     document = document.edited(r"(counters/\w*[\dA-Z]):", r"\1 ")
     cells = whole_cells(document, reading := Reading(), edit=paths_apart)
-    totals, grid = (
-        Totals(document, reading, stamp_lines(cells)),
-        matched_grid(document, reading, cells, _FILE),
-    )
+    totals = Totals.beside(grid := matched_grid(document, reading, cells, _FILE))
     ethernet = {
         (one[1], int(one[2])) for one in grid.examples if one[0].endswith("/link_layer Ethernet")
     }

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.linux.protocols import GROUPS, add_counters
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import Layout, read_repeats
 from narrows.parsers.formats.signs import Opening, Signs
 
-_COMMAND = "netstat -s"
 # Old versions have "send out" and "retransmited".
 _PHRASES = {
     "Ip": {
@@ -76,7 +75,7 @@ def _parse(document: Document) -> Reading:
         add_counters(
             layout, {name: layout.figures(line, place) for name, line, place in _counters(layout)}
         )
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _counters(layout: Layout) -> Iterator[tuple[str, int, int]]:
@@ -96,6 +95,6 @@ def _counters(layout: Layout) -> Iterator[tuple[str, int, int]]:
 
 
 FORMAT = linux_format(
-    "netstat -s", _COMMAND, _SIGN, _parse, unfolds=True, passed_over=r"\d+ [A-Za-z]"
+    "netstat -s", "netstat -s", _SIGN, _parse, unfolds=True, passed_over=r"\d+ [A-Za-z]"
 )
 SIGNS = Signs("netstat", "instant", openings=(Opening(r"Ip:\s*$", "snapshot", r"^netstat .*s"),))

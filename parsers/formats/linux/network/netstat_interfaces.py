@@ -3,7 +3,6 @@
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
 from narrows.parsers.formats.linux.common import (
-    counted,
     linux_format,
     whole_cells,
 )
@@ -29,7 +28,7 @@ def _parse(document: Document) -> Reading:
         nics = grid.instances(grid.columns[0])
         for column in filter(_COLUMNS.__contains__, grid.columns):
             totals.add(_COLUMNS[column], nics, grid.lines, grid.figures(column))
-    return counted(document, totals.recorded(), _COMMAND)
+    return totals.recorded()
 
 
 FORMAT = linux_format(_COMMAND, _COMMAND, r"Iface +MTU +(?:Met +)?RX-OK", _parse, unfolds=True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.linux.protocols import GROUPS, add_counters
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
@@ -20,7 +20,6 @@ def _parse(document: Document) -> Reading:
     for layout in read_rounds(document, reading, cells, starting(f"(?=(\\S+)){_ROW}")):
         names = (re.sub(f"^({GROUPS})", r"\1.", words[0]) for words in layout.words)
         add_counters(layout, layout.named(names, 1))
-    counted(document, reading, _COMMAND)
     if "nstat" in document.command[:1] and not (
         document.has_flag("a") or "--ignore" in document.command
     ):

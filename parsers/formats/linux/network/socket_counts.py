@@ -6,7 +6,6 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    counted,
     linux_format,
     whole_cells,
 )
@@ -15,9 +14,7 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text.cells import replacing
-from narrows.parsers.text.stamps import stamp_lines
 
-_COMMAND = "ss -s"
 _ROW = r"TCP:[ \t]+(?:\d+ \(estab|inuse \d+ orphan) \d"
 _STATES = {
     "estab": ("flow.count", ALL),
@@ -31,20 +28,14 @@ _SPACED = replacing({", ": " "}, "()")
 def _parse(document: Document) -> Reading:
     document = document.edited(r"(timewait \d+)/\d+", r"\1")  # as old versions print it
     cells = whole_cells(document, reading := Reading(), edit=_SPACED)
-    totals = Totals(document, reading, stamp_lines(cells))
-    grid = matched_grid(
-        document,
-        reading,
-        cells,
-        _COUNT,
-        lambda line: _COUNT.finditer(line if line.startswith("TCP: ") else ""),
-    )
+    grid = matched_grid(document, reading, cells, _COUNT)
+    totals = Totals.beside(grid := grid.where(grid.passes(lambda one: one.string[:5] == "TCP: ")))
     for state, rows in grid.instances("state").groups():
         totals.add(*_STATES[state], grid.lines[rows], grid.at(rows).figures("count"))
-    return counted(document, totals.recorded(), _COMMAND)
+    return totals.recorded()
 
 
-FORMAT = linux_format("ss -s", _COMMAND, _ROW, _parse, unfolds=True, passed_over=r"[A-Z*]+\s")
+FORMAT = linux_format("ss -s", "ss -s", _ROW, _parse, unfolds=True, passed_over=r"[A-Z*]+\s")
 SIGNS = Signs(
     openings=(
         Opening(r"Total: \d", "hint", r"^ss -s"),

@@ -14,7 +14,6 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Instances
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    counted,
     integer,
     linux_format,
     whole_text,
@@ -27,7 +26,6 @@ from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import Figures, Places, changes, flagged, latest, matching
 from narrows.parsers.text.clock import time_of_day
 
-_COMMAND = "ss -tinm"
 # A filter on one state or protocol takes that column away.
 _SOCKET = (
     rf"^\s*(?:(?P<protocol>tcp|udp)\s+)?(?:(?P<state>[A-Z][A-Z12-]+)\s+)?(?P<unread>{COUNT})\s+"
@@ -66,7 +64,7 @@ def _parse(document: Document) -> Reading:
     nearly_whole = "minrtt:" in document.text.rpartition("\n")[2]
     document, reading = without_last_word(document) if nearly_whole else document, Reading()
     document = replace(document, text=whole_text(document, reading, r",d\d+\)$"))
-    return counted(document, _totals(document, reading).recorded(), _COMMAND)
+    return _totals(document, reading).recorded()
 
 
 def _totals(document: Document, reading: Reading) -> Totals:
@@ -127,7 +125,7 @@ def _add_sockets(totals: Totals, lines: Places, titles: Any, details: Any) -> No
 
 
 FORMAT = linux_format(
-    "ss", _COMMAND, lambda doc: bool(_SIGN.search(doc.text)), _parse, unfolds=True
+    "ss", "ss -tinm", lambda doc: bool(_SIGN.search(doc.text)), _parse, unfolds=True
 )
 SIGNS = Signs(
     "ss", "instant", openings=(Opening(r"(?:State|Netid|Recv-Q)\s+\w+", "hint", r"^ss (?!-s)"),)

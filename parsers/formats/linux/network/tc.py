@@ -15,7 +15,6 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text.cells import latest, numbered, replacing
-from narrows.parsers.text.stamps import stamp_lines
 
 _HEADING = (
     r"(qdisc|class) (\w+) (?P<handle>[0-9a-f]{0,4}:[0-9a-f]{0,4}) (?=dev |root|parent )"
@@ -55,7 +54,7 @@ def _parse(document: Document) -> Reading:
     reading = Reading()
     cells = whole_cells(document, reading, r"\)\s*$|requeues \d+\s*$", edit=_figures_apart)
     headings = matched_grid(document, reading, cells, re.compile(f"^{_HEADING}"))
-    keys, totals = _noted(headings), Totals(document, reading, stamp_lines(cells))
+    keys, totals = _noted(headings), Totals.beside(headings)
     for pattern in _COUNTERS:
         rows = matched_grid(document, reading, cells, pattern)
         of = Instances([*keys.names, ""], latest(headings.lines, keys.of_row, rows.lines, -1))

@@ -2,11 +2,10 @@
 
 from narrows.parsers import kernel
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 
-_COMMAND = "cat /proc/diskstats"
 _ROW = (
     rf"\d{{1,4}} +\d{{1,7}} ([a-z][\w!/-]+)((?: {COUNT}){{11}}(?:(?: \d+){{4}}|(?: \d+){{6}})?) *$"
 )
@@ -20,7 +19,7 @@ def _parse(document: Document) -> Reading:
         fields = layout.fields(range(len(disks)), kernel.DISK_FIELDS, 3)
         for metric, totals in kernel.disk_counts(fields).items():
             layout.add(metric, disks, totals)
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
-FORMAT = linux_format("/proc/diskstats", _COMMAND, _ROW, _parse, unfolds=True)
+FORMAT = linux_format("/proc/diskstats", "cat /proc/diskstats", _ROW, _parse, unfolds=True)

@@ -8,13 +8,12 @@ import numpy as np
 from narrows.model.inventory import Cpu
 from narrows.parsers.drivers import describe_irq
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.linux.proc.cpu_columns import SOFTIRQS, cpu_heading, cpu_table
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds
 from narrows.parsers.formats.signs import Opening, Signs
 
-_COMMAND = "cat /proc/interrupts"
 _CHIP = r"(?:\S*(?:MSI|APIC|GIC|XICS|XIVE|xen-|XT-PIC)|[A-Za-z].{0,60}? \d+ (?:Edge|Level) )"
 _DEVICE_ROW = rf"\d+:(?:[ \t]*\d+\b)+[ \t]+{_CHIP}"
 _SIGN = rf"{_DEVICE_ROW}|CPU\d+(?:[ \t]+CPU\d+)*\s*\n[ \t]*(?!{SOFTIRQS})[\w/]+:[ \t]*\d"
@@ -48,7 +47,7 @@ def _parse(document: Document) -> Reading:
         counts = layout.figures(lines, np.tile(np.arange(len(cpus)) + 1, len(rows)))
         layout.add("irq.count", [f"{key}/{cpu}" for key in rows for cpu in cpus], counts, _WIDTH)
     reading.inventory.cpus = {int(cpu): Cpu() for cpu in cpus} if irqs else {}
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _name_and_chip(key: str, rest: str) -> tuple[str, str]:
@@ -61,7 +60,7 @@ def _name_and_chip(key: str, rest: str) -> tuple[str, str]:
     return (handlers[wiring.end() :] if wiring else handlers), chip
 
 
-FORMAT = linux_format("/proc/interrupts", _COMMAND, _SIGN, _parse, unfolds=True)
+FORMAT = linux_format("/proc/interrupts", "cat /proc/interrupts", _SIGN, _parse, unfolds=True)
 SIGNS = Signs(
     openings=(Opening(r"CPU\d+(?:\s+CPU\d+)*\s*$", "snapshot", r"/proc/(interrupts|softirqs)"),)
 )

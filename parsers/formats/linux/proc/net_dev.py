@@ -3,7 +3,6 @@
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    counted,
     linux_format,
     named_nic,
     whole_cells,
@@ -12,7 +11,6 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 from narrows.parsers.formats.signs import Opening, Signs
 
-_COMMAND = "cat /proc/net/dev"
 _ROW = rf"(?![0-9a-f]{{1,3}}:|\d+:|[^a-z]+:)([^\s:/]{{1,15}}): ?(?:{COUNT}\s+){{15}}{COUNT}$"
 # Where grep has taken the heading: 16 columns could also be a table of 16 CPUs.
 _SIGN = r"face *\|bytes +packets +errs|(?![0-9a-f]{2,3}:)[a-z][^\s:/]{1,14}: *(?:\d+ +){15}\d+ *$"
@@ -32,8 +30,8 @@ def _parse(document: Document) -> Reading:
         for way, first in _FIRST_COLUMNS.items():
             for place, what in enumerate(("bytes", "packets", "errors", "drops"), first + 1):
                 layout.add(f"nic.{way}_{what}", nics, layout.figures(range(len(nics)), place))
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
-FORMAT = linux_format("/proc/net/dev", _COMMAND, _SIGN, _parse, unfolds=True)
+FORMAT = linux_format("/proc/net/dev", "cat /proc/net/dev", _SIGN, _parse, unfolds=True)
 SIGNS = Signs(openings=(Opening(r"Inter-\|\s+Receive", "snapshot", r"/proc/net/dev"),))

@@ -16,7 +16,6 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text.cells import Mask, changes, flagged, latest, replacing
-from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "grep . /proc/pressure/*"
 _ROW = re.compile(r"^(?:\S+:)?(?P<tasks>some|full) avg10 (?P<share>[\d.]{1,6}) avg60\b")
@@ -38,10 +37,7 @@ def _resources(text: str) -> list[str]:
 
 def _parse(document: Document) -> Reading:
     cells = whole_cells(document, reading := Reading(), "avg60=", edit=_SPACED)
-    totals, grid = (
-        Totals(document, reading, stamp_lines(cells)),
-        matched_grid(document, reading, cells, _ROW),
-    )
+    totals = Totals.beside(grid := matched_grid(document, reading, cells, _ROW))
     tasks, shares = grid.instances("tasks"), grid.figures("share") / 100
     for resource, rows in _resource_of(grid, tasks.named("some")).groups():
         if resource in _IN_ORDER:

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import (
     COUNT,
-    counted,
     linux_format,
     whole_cells,
     without_last_word,
@@ -35,7 +34,7 @@ def _parse(document: Document) -> Reading:
                 for name, column in zip(names[group], columns, strict=False):
                     counters[f"{group[:-1]}.{name}"] = column
         add_counters(layout, counters)
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _key(words: list[str]) -> Hashable | None:

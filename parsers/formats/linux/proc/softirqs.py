@@ -1,12 +1,11 @@
 """/proc/softirqs. It has a column for every possible CPU, so it does not tell which exist."""
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.linux.proc.cpu_columns import SOFTIRQS, cpu_heading, cpu_table
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds
 
-_COMMAND = "cat /proc/softirqs"
 _WIDTH = 32
 
 
@@ -23,7 +22,9 @@ def _parse(document: Document) -> Reading:
                 layout.add(
                     "softirq.count", names, layout.figures(line, range(1, len(words))), _WIDTH
                 )
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
-FORMAT = linux_format("/proc/softirqs", _COMMAND, r"NET_[RT]X:[ \t]+\d", _parse, unfolds=True)
+FORMAT = linux_format(
+    "/proc/softirqs", "cat /proc/softirqs", r"NET_[RT]X:[ \t]+\d", _parse, unfolds=True
+)

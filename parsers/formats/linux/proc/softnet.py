@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import layouts
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Cells, Figures, Places, changes, numbered, turns
 
-_COMMAND = "cat /proc/net/softnet_stat"
 _ROW = r"[0-9a-f]{8}(?: [0-9a-f]{8}){8,19}$"
 _METRICS = ("softnet.processed", "softnet.dropped", "softnet.squeezed")
 _CPU_COLUMN = 12  # from Linux 5.10
@@ -37,7 +36,7 @@ def _parse(document: Document) -> Reading:
         for place, metric in enumerate(_METRICS):
             totals = _hexadecimal(cells, layout.codes(range(len(names)), place))
             layout.add(metric, names, totals, _WIDTH)
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
 def _hexadecimal(cells: Cells, codes: Places) -> Figures:
@@ -47,7 +46,9 @@ def _hexadecimal(cells: Cells, codes: Places) -> Figures:
     return values[numbers].reshape(codes.shape)
 
 
-FORMAT = linux_format("/proc/net/softnet_stat", _COMMAND, _SIGN, _parse, unfolds=True)
+FORMAT = linux_format(
+    "/proc/net/softnet_stat", "cat /proc/net/softnet_stat", _SIGN, _parse, unfolds=True
+)
 SIGNS = Signs(
     openings=(Opening(r"[0-9a-f]{8}(?: [0-9a-f]{8}){8,}\s*$", "marker", r"softnet_stat"),)
 )

@@ -4,12 +4,11 @@ from narrows.model.inventory import Cpu
 from narrows.model.metrics import ALL
 from narrows.parsers import kernel
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import COUNT, counted, linux_format, whole_cells
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 from narrows.parsers.formats.signs import Opening, Signs
 
-_COMMAND = "cat /proc/stat"
 _TIMES = rf"cpu([0-9]{{0,5}})((?: +{COUNT}){{8,10}})[ \t]*$"
 _TOTALS = {"intr": "cpu.interrupts", "ctxt": "cpu.context_switches"}
 
@@ -27,8 +26,10 @@ def _parse(document: Document) -> Reading:
         for metric, ticks in kernel.cpu_ticks(fields).items() if cpus else ():
             layout.add(metric, cpus, ticks)
         reading.inventory.cpus |= {int(cpu): Cpu() for cpu in cpus if cpu != ALL}
-    return counted(document, reading, _COMMAND)
+    return reading
 
 
-FORMAT = linux_format("/proc/stat", _COMMAND, _TIMES, _parse, unfolds=True, passed_over=r"softirq")
+FORMAT = linux_format(
+    "/proc/stat", "cat /proc/stat", _TIMES, _parse, unfolds=True, passed_over=r"softirq"
+)
 SIGNS = Signs(openings=(Opening(r"cpu +\d+ \d+ \d+ \d+ ", "snapshot", r"/proc/stat"),))

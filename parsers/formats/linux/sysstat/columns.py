@@ -9,10 +9,11 @@ from narrows.model.metrics import ALL
 from narrows.parsers.formats.grid import Grid, Instances
 from narrows.parsers.formats.linux.common import named_nic
 from narrows.parsers.formats.linux.cpu_times import add_cpu_times
-from narrows.parsers.formats.linux.memory.capacity import PAGE_BYTES
+from narrows.parsers.formats.linux.memory.capacity import KIB, PAGE_BYTES
 from narrows.parsers.formats.reading import Reading
+from narrows.parsers.kernel import SECTOR_BYTES
 
-_KIB, _MIB, _SECTOR, _PERCENT = 1024, 1024**2, 512, 0.01
+_PERCENT = 0.01
 
 # Columns that share a metric are added. Where there is no %irq or %soft, %system includes them.
 _CPU_TIMES = {
@@ -36,7 +37,7 @@ _BY_NIC = {
     for way in ("rx", "tx")
     for column, metric, scale in (
         ("pck", "packets", 1.0),
-        ("kB", "bytes", _KIB),
+        ("kB", "bytes", KIB),
         ("byt", "bytes", 1.0),
         ("err", "errors", 1.0),
         ("drop", "drops", 1.0),
@@ -45,12 +46,12 @@ _BY_NIC = {
 _BY_DISK = {
     "r/s": ("disk.reads", 1.0),
     "w/s": ("disk.writes", 1.0),
-    **dict.fromkeys(("rkB/s", "kB_read/s"), ("disk.read_bytes", _KIB)),
-    **dict.fromkeys(("wkB/s", "kB_wrtn/s"), ("disk.write_bytes", _KIB)),
-    **dict.fromkeys(("rMB/s", "MB_read/s"), ("disk.read_bytes", _MIB)),
-    **dict.fromkeys(("wMB/s", "MB_wrtn/s"), ("disk.write_bytes", _MIB)),
-    **dict.fromkeys(("rsec/s", "rd_sec/s", "Blk_read/s"), ("disk.read_bytes", _SECTOR)),
-    **dict.fromkeys(("wsec/s", "wr_sec/s", "Blk_wrtn/s"), ("disk.write_bytes", _SECTOR)),
+    **dict.fromkeys(("rkB/s", "kB_read/s"), ("disk.read_bytes", KIB)),
+    **dict.fromkeys(("wkB/s", "kB_wrtn/s"), ("disk.write_bytes", KIB)),
+    **dict.fromkeys(("rMB/s", "MB_read/s"), ("disk.read_bytes", KIB**2)),
+    **dict.fromkeys(("wMB/s", "MB_wrtn/s"), ("disk.write_bytes", KIB**2)),
+    **dict.fromkeys(("rsec/s", "rd_sec/s", "Blk_read/s"), ("disk.read_bytes", SECTOR_BYTES)),
+    **dict.fromkeys(("wsec/s", "wr_sec/s", "Blk_wrtn/s"), ("disk.write_bytes", SECTOR_BYTES)),
     **dict.fromkeys(("aqu-sz", "avgqu-sz"), ("disk.queue", 1.0)),
     "%util": ("disk.busy", _PERCENT),
 }
@@ -59,8 +60,8 @@ _BY_HOST = {
     "runq-sz": ("cpu.runnable", ALL, 1.0),
     "ldavg-1": ("cpu.load_average", ALL, 1.0),
     "blocked": ("cpu.blocked", ALL, 1.0),
-    "kbavail": ("ram.available", ALL, _KIB),
-    "kbswpused": ("ram.swap_used", ALL, _KIB),
+    "kbavail": ("ram.available", ALL, KIB),
+    "kbswpused": ("ram.swap_used", ALL, KIB),
     "pswpin/s": ("ram.swap_in", ALL, PAGE_BYTES),
     "pswpout/s": ("ram.swap_out", ALL, PAGE_BYTES),
     "tcp-tw": ("sockets.count", "time-wait", 1.0),
@@ -133,7 +134,7 @@ def _by_host(grid: Grid, reading: Reading) -> None:
             metric, instance, scale = _BY_HOST[column]
             grid.add(metric, instance, grid.figures(column, scale))
     grid.add("ram.scanned", ALL, grid.figures("pgscank/s") + grid.figures("pgscand/s"))
-    use, used = grid.figures("%memused", _PERCENT), grid.figures("kbmemused", _KIB)
+    use, used = grid.figures("%memused", _PERCENT), grid.figures("kbmemused", KIB)
     # sar prints the size of memory nowhere, but it does print the share that is used.
     if (telling := (use >= _LEAST_TELLING_USE * _PERCENT) & (used > 0)).any():
         reading.inventory.memory_bytes = int(np.median(used[telling] / use[telling]))
@@ -196,7 +197,7 @@ def _note_speeds(grid: Grid, nics: Instances, reading: Reading) -> None:
     use = grid.figures("%ifutil", _PERCENT)
     for number in np.unique(nics.of_row[use > 1 + _SPEED_TOLERANCE]):
         known[number].virtual = True  # no wire carries more than its speed
-    bits = 8 * np.fmax(grid.figures("rxkB/s", _KIB), grid.figures("txkB/s", _KIB))
+    bits = 8 * np.fmax(grid.figures("rxkB/s", KIB), grid.figures("txkB/s", KIB))
     implied = bits / np.where(use >= _LEAST_TELLING_USE * _PERCENT, use, np.nan)
     for speed in _LINK_SPEEDS:
         for number in np.unique(nics.of_row[np.abs(implied / speed - 1) < _SPEED_TOLERANCE]):
