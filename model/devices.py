@@ -27,7 +27,7 @@ _KINDS: dict[DeviceKind, tuple[str, str]] = {
     "tunnel": (
         "vxlan|geneve|wireguard|ipip|sit|(?:ip6)?gre(?:tap)?|ip_gre|ip6tnl|vti6?|xfrm",
         r"vxlan\S*|genev\S*|flannel\S+|cilium_(?:vxlan|geneve|wg\d)|wg\S*|tunl\d+|gre(?:tap)?\d+"
-        r"|sit\d+|vti\d+|tailscale\d+|tun\S*|ppp\d+|ipsec\d+",
+        r"|sit\d+|vti\d+|tailscale\d+|tun\S*|ppp\d+|ipsec\d+|nebula\d+|zt\w{8}",
     ),
     "veth": (
         "veth|netkit",

@@ -70,14 +70,18 @@ def stacked_disks(view: View, names: Iterable[str]) -> list[str]:
     A name that is no drive's is a volume's or a group's, if the drives moved at least as much.
     """
     listed, known, moved = list(names), view.inventory.disks, _moved(view)
-    by_drives = sum(rate for name, rate in moved.items() if _DRIVE.fullmatch(str(name)))
+    drives = set(filter(_DRIVE.fullmatch, listed))
+    # A guest's drives and its volumes have numbers that are dealt out at boot, one for each kind.
+    if not drives and (kind := re.match(r"dev\d+-", min(listed, default=""))):
+        drives = {name for name in listed if name.startswith(kind[0])}
+    by_drives = sum(moved.get(name, 0.0) for name in drives)
     return [
         name
         for name in listed
         if (name in known and known[name].lower)
         or _STACKED.fullmatch(name)
         or _PART_OF_A_DISK.sub("", name) in set(listed) - {name}
-        or (not _DRIVE.fullmatch(name) and 0 < MOST * moved.get(name, 0.0) <= by_drives)
+        or (name not in drives and 0 < MOST * moved.get(name, 0.0) <= by_drives)
     ]
 
 

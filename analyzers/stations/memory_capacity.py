@@ -42,6 +42,7 @@ HOLDUPS = (
 _STALLED = 0.1
 _NONE_LEFT = 0.03  # of all memory; the kernel's own reserves are about this much
 _PLENTY = 0.2
+_UNPACKED = 500e6  # B/s by one CPU: about 8 µs to fault in a page, and to pack another
 # A file that is read once in large pieces fills any cache, and would gain nothing from more.
 _SCATTERED_READ = 32 * 1024
 
@@ -71,8 +72,8 @@ def _stalled(system: System) -> float:
     iowait = min(times["iowait"] * (view.cpu_count or 1), 1.0) if times else 0.0
     # What comes back from swap and from no disk is unpacked by the kernel, from zram or zswap.
     read = view.rates("disk.read_bytes").drop(["zram0"], errors="ignore")
-    packed = len(read) and read.sum() < MINOR_TRAFFIC * (view.rate("ram.swap_in") or 0.0)
-    unpacking = times["system"] if times and packed else 0.0
+    packed = (view.rate("ram.swap_in") or 0.0) - read.sum() if len(read) else 0.0
+    unpacking = min(times["system"], packed / _UNPACKED / (view.cpu_count or 1)) if times else 0.0
     return max(pressure, view.amount("pressure.io", "some") or 0.0, iowait, unpacking)
 
 

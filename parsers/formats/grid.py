@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from narrows.model.metrics import ALL, METRICS
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.reading import Reading, Samples, clock_of
+from narrows.parsers.formats.reading import IMPOSSIBLE, Reading, Samples, clock_of
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import (
     Cells,
@@ -130,7 +130,10 @@ class Grid:
         if column not in self.columns:
             return np.full(len(self), np.nan)
         found = self.cells.figures(self.codes(column), scale, suffixed, base)
-        found[found < 0] = np.nan
+        if (negative := found < 0).any():
+            if (found < -scale).any():  # -1 stands for no figure
+                self.reading.warnings.append(IMPOSSIBLE.format(self.document.name))
+            found[negative] = np.nan
         return found
 
     def signed(self, column: str) -> Figures:
@@ -297,10 +300,7 @@ class Grid:
         for column in self.columns:
             if column in columns:
                 metric, scale = columns[column]
-                values = self.cells.figures(self.codes(column), scale)
-                # -1 stands for no figure. Merging reports any other that is negative.
-                values[values == -scale] = np.nan
-                self.add(metric, of, values, unlisted)
+                self.add(metric, of, self.figures(column, scale), unlisted)
 
     def reject(self, rows: Mask) -> None:
         left_out(self.reading, self.cells, self.lines[rows])

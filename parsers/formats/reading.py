@@ -25,6 +25,7 @@ from narrows.parsers.text.clock import DAY
 # relative:    seconds from a start that only the tool knows, as boot or its own launch.
 # uptime:      as relative, but the same start in every output of this format.
 Clock = Literal["wall", "time-of-day", "relative", "uptime"]
+IMPOSSIBLE = "{} has impossible figures, which were left out."
 
 
 def clock_of(stamps: Figures) -> Clock:

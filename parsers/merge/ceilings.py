@@ -4,19 +4,20 @@ import numpy as np
 
 from narrows.model.run import Run
 from narrows.model.units import quantity
+from narrows.parsers.formats.reading import IMPOSSIBLE
 from narrows.parsers.merge.series import CPU_STATES, Series
 from narrows.parsers.merge.snapshots import Warn
 
 # Whole-second dates, and drivers that refresh their counters every second or two, can overstate a
 # ten-second rate by a fifth. Beyond this, the time or the counter is wrong.
-_IMPOSSIBLE = 1.5
+_TOO_MUCH = 1.5
 # A share that a tool's rounded figures leave over can come out this far below zero.
 _ROUNDING = 0.02
 # No host comes near these. A tool prints more where its counter wrapped, or ran backwards.
 _MOST = {
     metric: most
     for most, metrics in (
-        (_IMPOSSIBLE, " ".join(CPU_STATES)),
+        (_TOO_MUCH, " ".join(CPU_STATES)),
         (10, "thread.cpu thread.user thread.system disk.busy"),
         (3600, "disk.latency disk.read_latency disk.write_latency"),
         (1e6, "disk.queue cpu.runnable cpu.blocked cpu.load_average process.cpu"),
@@ -37,7 +38,7 @@ def drop_impossible_values(series: Series, warn: Warn) -> None:
     if series.basis == "timed" or series.metric in CPU_STATES:
         wrong |= values > _MOST.get(series.metric, _MOST_OF_ANY)
     if wrong.any():
-        warn(f"{series.sources[0].name} has impossible figures, which were left out.")
+        warn(IMPOSSIBLE.format(series.sources[0].name))
     if wrong.any() or (values < 0).any():
         series.values = series.values.mask(wrong).clip(lower=0)
 
@@ -50,7 +51,7 @@ def drop_impossible_rates(run: Run, metrics: set[str]) -> None:
             if nic is None or not nic.speed or nic.virtual or nic.lower:
                 continue
             bits = table.values.to_numpy()[:, table.values.columns.get_loc(name)] * 8
-            if (impossible := bits > _IMPOSSIBLE * nic.speed).any():
+            if (impossible := bits > _TOO_MUCH * nic.speed).any():
                 run.warn(
                     f"{name} shows {quantity(np.nanmax(bits), 'bit/s')}, more than its speed of "
                     f"{quantity(nic.speed, 'bit/s')}. Those samples are left as gaps; check the "

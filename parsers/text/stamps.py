@@ -21,7 +21,8 @@ _DATE = r"\d{1,4}(?:[-/.年]\d\d?){1,2}(?:[-/.月]\d{1,4})?日?|(?:\w{3} )?[A-Z]
 _STAMP = (
     rf"\[?(?:\w{{3}} \w{{3}} \d\d? {_TIME}{_ZONE} \d{{4}}|(?:(?:{_DATE})[ T_])?{_TIME}{_ZONE})\]?:?"
 )
-_LEADING, _TRAILING = re.compile(rf"{_STAMP}(?= |$)"), re.compile(rf" {_STAMP}$")
+_LEADING = re.compile(rf"{_STAMP}(?= |$)")
+_TRAILING = re.compile(rf" (?!\d+\.\d+ ){_STAMP}$")  # a figure in the last column is no date
 _ANY_TIME = re.compile(_TIME)
 _DECORATION = re.compile(r"^(?:[\s=#*\[-]|zzz|(?i:date|time(?:stamp)?):)+|[\s=#*\]:-]+$")
 _MAY_BE_STAMP = re.compile(r"\d[:时時시] ?\d\d[:分분] ?\d\d")

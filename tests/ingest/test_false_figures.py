@@ -7,6 +7,15 @@ from support.pastes import NIC_COLUMNS, clock, diagnosed, each_run, top
 
 KIB = 8 * 1024
 VMSTAT = " r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
+DSTAT = (
+    "-----cpu0-usage----------cpu1-usage---- --dsk/sda-----dsk/sdb-----dsk/md0----dsk/total-\n"
+    "usr sys idl wai stl:usr sys idl wai stl| read  writ: read  writ: read  writ: read  writ\n"
+)
+DSTAT_ROW = (
+    " 10   5  85   0   0: 30   5  65   0   0|"
+    + ":".join(f"{size:4}M    0 " for size in (50, 50, 100, 100))
+    + "\n"
+)
 
 
 def report(read, wait=0.5, queue=0.2):
@@ -43,6 +52,7 @@ def rates(result):
         ({"sdf": 40000, "sdg": 40000, "emcpowera": 80000}, 80000),
         ({"nvme0n1": 90000, "luks-3f2a9c1e": 90000, "rhel-root": 90000}, 90000),
         ({"dev8-0": 40000, "dev8-16": 40000, "dev9-0": 80000, "dev253-0": 80000}, 80000),
+        ({"dev252-0": 40000, "dev253-0": 30000, "dev253-1": 10000}, 40000),
         ({"sdaa": 50000, "sdaa1": 50000, "cciss/c0d0": 9000, "cciss/c0d0p1": 9000}, 59000),
         ({"sda": 50000, "sdb": 50000, "nvme0n1": 100000}, 200000),
         ({"sda": 90, "scinia": 500000, "scinib": 500000}, 1000000),
@@ -68,7 +78,7 @@ def test_a_table_from_two_times_is_two_runs(tmp_path):
 
 
 def test_screens_of_top_from_two_times_are_not_averaged(tmp_path):
-    result = diagnosed(tmp_path, top(96) + "\n" + top(8, at=9000))
+    result = diagnosed(tmp_path, top(96) + "\n" + top(8, at=1500))
     shares = [one.run.tables["thread.cpu"].mean()["14"] for one in result.runs]
     assert shares == pytest.approx([0.96, 0.08])
 
@@ -95,6 +105,11 @@ WRAPPED = {
     "await": (SOUND * 3 + report({"sda": 50000}, wait=2**32 / 10), "disk.latency", 0.0005),
     "queue": (SOUND * 3 + report({"sda": 50000}, queue=2**32 / 1000), "disk.queue", 0.2),
     "port": (ports({"eth0": 90000}) + ports({"eth0": 2**54}, [5]), "nic.rx_bytes", 90000 * 1024),
+    "dstat": (
+        DSTAT + DSTAT_ROW * 4 + DSTAT_ROW.replace("  50M", "-405M"),
+        "disk.read_bytes",
+        100 * 2**20,
+    ),
     "threads": (VMSTAT + vmstat() * 4 + vmstat(r=2**32 - 1), "cpu.runnable", 1),
     "swap": (VMSTAT + vmstat() * 4 + vmstat(si=2**32 - 4), "ram.swap_in", 0),
 }
@@ -104,13 +119,31 @@ WRAPPED = {
 def test_a_figure_beyond_all_hardware_is_a_gap_and_a_warning(tmp_path, case):
     text, metric, mean = WRAPPED[case]
     run = diagnosed(tmp_path, text).run
-    assert run.tables[metric].mean().item() == pytest.approx(mean)
+    assert run.tables[metric].mean().max() == pytest.approx(mean)
     assert any("impossible figures" in warning for warning in run.warnings)
 
 
-def test_swapping_to_compressed_memory_is_no_limit_of_the_cpus(tmp_path):
-    text = VMSTAT + vmstat(r=6, si=180000, so=175000, bi=0, us=12, sy=86) * 8
-    assert diagnosed(tmp_path, text).verdict.kind == "memory-capacity"
+@pytest.mark.parametrize(("swapped", "kind"), [(180000, "memory-capacity"), (3000, "cpu")])
+def test_swapping_to_compressed_memory_limits_once_it_takes_the_cpus(tmp_path, swapped, kind):
+    text = VMSTAT + vmstat(r=6, si=swapped, so=swapped, bi=0, us=12, sy=86) * 8
+    assert diagnosed(tmp_path, text).verdict.kind == kind
+
+
+def test_dstat_is_read_where_the_titles_of_its_devices_touch(tmp_path):
+    result = diagnosed(tmp_path, DSTAT + DSTAT_ROW * 4)
+    assert rates(result) == [100 * 1024]
+    assert dict(result.run.tables["cpu.user"].mean()) == pytest.approx({"0": 0.1, "1": 0.3})
+
+
+def test_a_figure_before_a_closing_time_is_no_date(tmp_path):
+    rows = "".join(f" 95.0   4.0    0.0    1.0 {clock(at)}\n" for at in range(4))
+    run = diagnosed(tmp_path, f"%user  %sys  %wait  %idle Time\n{rows}").run
+    assert list(run.tables["cpu.user"].values["all"]) == pytest.approx([0.95] * 4)
+
+
+def test_rows_above_a_repeated_heading_are_read(tmp_path):
+    run = diagnosed(tmp_path, vmstat() * 7 + VMSTAT + vmstat() * 21).run
+    assert (len(run.tables["cpu.user"].values), run.warnings) == (27, [])
 
 
 def test_rows_under_a_heading_of_their_own_are_not_given_another(tmp_path):

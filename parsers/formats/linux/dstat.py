@@ -16,9 +16,9 @@ from narrows.parsers.text.cells import replacing
 
 _COMMAND = "dstat -tcdngym 2 6"
 _TITLE = r"(?:total[ -](?:cpu[ -])?usage|cpu\d+[ -]usage|(?:dsk|net)/[\w.-]+|memory[ -]usage)"
-_PRINTED = (
-    rf"(?:-\S+ +)*-*{_TITLE}-*(?: +\S+)*[ \t]*\n\s*.*(?:usr sys|read +writ|recv +send|used +)"
-)
+_PRINTED = rf"(?:-\S+ +)*-*{_TITLE}.*\n\s*.*(?:usr sys|read +writ|recv +send|used +)"
+# The titles of several devices of one kind run into each other.
+_NEXT_DEVICE = r"-(?=(?:dsk|net|pkt|io)/|cpu\d+-usage|total-cpu)"
 _NEXT_CELL = r'"? ?[,;\t] ?"?'
 _WRITTEN = rf'(?i:(?:.*?[,;\t"])? ?{_TITLE}{_NEXT_CELL}.*\n\s*.*(?:usr|read|recv|used){_NEXT_CELL})'
 _TIMES = {
@@ -88,6 +88,7 @@ def _name(title: str, column: str) -> str:
 
 def _printed(titles: list[str], words: list[str]) -> list[str] | None:
     groups = " ".join(words).replace("time", "date time").split("|")
+    titles = [one for one in re.sub(_NEXT_DEVICE, " -", " ".join(titles)).split() if one.strip("-")]
     if len(groups) != len(titles) or not any(re.match(f"-|{_TITLE}", title) for title in titles):
         return None
     pairs = zip(titles, groups, strict=True)

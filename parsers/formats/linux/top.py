@@ -53,7 +53,7 @@ _STATES = {
 _MEMORY = re.compile(r"(?:([KMGT])iB )?(Mem|Swap) ?:(.*)")
 _SIZE = re.compile(r"(?P<size>\d[\d.,]*[kMG]?) (total|free|avail|cached)")
 _SIZE_NAMES = {"avail": "available", "cached": "cache"}
-_USUAL_DELAY, _LONGEST_DELAY = 3.0, 3600.0
+_USUAL_DELAY, _LONGEST_DELAY = 3.0, 90.0
 _SWAP_NAMES = {"total": "swap", "free": "swap_free"}
 
 
@@ -64,7 +64,7 @@ def _parse(document: Document) -> Reading:
         above, rows = document.text[: row.start()], document.text[row.start() :]
         document = replace(document, text=f"{above}{_USUAL_HEADING}\n{rows}")
     cells = whole_cells(document, reading, whole=r":\d\d\S* +\S|\D$")
-    screens = _Screens(cells)
+    screens = _Screens(cells, document.has_flag("d"))
     if len(screens.ends) == 1 and screens.first <= 0 and document.has_flag("b"):
         reading.warnings.append(
             f"{document.name}: top's first screen measures a moment at most. Run `{_COMMAND}`."
@@ -90,7 +90,7 @@ class _Screens:
     One that was copied from a terminal is of an interval, though it does not say how long.
     """
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, delayed: bool) -> None:
         self._titles = cells.where(lambda words: re.match(_TITLE, " ".join(words[:4])))
         one = np.ones(len(self._titles), int)
         times = stamps.stamps_in(cells, self._titles, 2 * one, one, stamps.clock_in)
@@ -98,7 +98,7 @@ class _Screens:
         # People also copy a screen without its title, which is then number -1.
         self.first = min(len(times) - 1, 1)
         self.seconds = np.diff(times) if self.first == 1 else np.array([np.nan])
-        if (self.seconds > _LONGEST_DELAY).all():  # each is from a top of its own
+        if not delayed and (self.seconds > _LONGEST_DELAY).all():  # each is from a top of its own
             self.first, self.seconds = 0, np.full(len(times), _USUAL_DELAY)
         self.ends = times[self.first :] if len(times) else np.array([np.nan])
 

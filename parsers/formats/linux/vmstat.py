@@ -1,5 +1,8 @@
 """vmstat: CPU time, waiting threads, memory and swapping, for the host as a whole."""
 
+import re
+from dataclasses import replace
+
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
@@ -35,7 +38,10 @@ _LEAST_SPARE_KIB = 32 * KIB
 
 
 def _parse(document: Document) -> Reading:
-    reading = Reading()
+    reading, text = Reading(), document.text
+    # A copy from the screen may start above a heading that was repeated.
+    if re.match(_UP_TO_WAIT, text) and (heading := re.search(rf"(?m)^ *{_HEADING}.*\n", text)):
+        document = replace(document, text=heading[0] + text)
     cells = whole_cells(document, reading, whole=r":\d\d:\d\d$|[^\d\s]\s*$|\s0$")
     from_boot = not (document.has_flag("y") or "--no-first" in document.command)
     dates = stamp_lines(cells)[0]
