@@ -11,7 +11,7 @@ from narrows.parsers.drivers import tie_irqs
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.merge.ceilings import drop_impossible_rates, drop_impossible_values
 from narrows.parsers.merge.choose import choose_tables
-from narrows.parsers.merge.devices import name_by_adapter, name_unnamed_nic
+from narrows.parsers.merge.devices import count_devices_once, name_by_adapter, name_unnamed_nic
 from narrows.parsers.merge.inventory import merge_inventory
 from narrows.parsers.merge.loads import choose_load, merge_profiles
 from narrows.parsers.merge.overlap import join_stretches
@@ -20,7 +20,6 @@ from narrows.parsers.merge.series import Series, sample_series
 from narrows.parsers.merge.snapshots import snapshot_series
 from narrows.parsers.merge.source import Instant, Source
 from narrows.parsers.merge.timeline import align, without_long_averages
-from narrows.parsers.merge.totals import count_devices_once
 from narrows.parsers.work.combining import completed, on_timeline
 
 __all__ = ["Instant", "Source", "merge_readings"]

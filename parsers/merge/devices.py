@@ -1,10 +1,11 @@
-"""Give each interface one name across all the outputs."""
+"""Give each device one name across all the outputs, and count it once."""
 
 import re
 from collections.abc import Sequence
 
 from narrows.model.inventory import UNNAMED_NIC, Inventory
-from narrows.model.metrics import METRICS
+from narrows.model.metrics import ALL, METRICS
+from narrows.model.table import Table
 from narrows.parsers.formats.reading import Samples
 from narrows.parsers.merge.inventory import fill
 from narrows.parsers.merge.snapshots import Warn
@@ -67,3 +68,13 @@ def _rename(source: Source, old: str, new: str) -> None:
         fill(inventory.nic(new), nic, lambda *_: None)
     for entry in _nic_entries(source):
         entry.instances = list(map(renamed, entry.instances))
+
+
+def count_devices_once(tables: dict[str, Table]) -> None:
+    """Some tools give a sum over all devices. Beside those, it would count as one more."""
+    for metric, table in tables.items():
+        if metric.startswith(("disk.", "nic.")) and ALL in table.values.columns:
+            if table.values.shape[1] > 1:
+                table.values = table.values.drop(columns=ALL)
+            elif metric.startswith("nic."):
+                table.values = table.values.rename(columns={ALL: UNNAMED_NIC})

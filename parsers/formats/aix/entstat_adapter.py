@@ -5,6 +5,7 @@ from typing import Literal
 
 from narrows.model.inventory import Inventory, Irq, Nic, PciDevice
 from narrows.model.quantities import scaled
+from narrows.parsers.formats.linux.common import integer
 from narrows.parsers.text.numbers import decimal
 
 _SPEED = re.compile(r"(?:Physical Port Speed|Media Speed Running):\s*([\d.,]+)\s*([GM])bps")
@@ -72,8 +73,8 @@ def _describe_slot(name: str, description: str, block: str, inventory: Inventory
         class_code=0x0200,
         speed=decimal(field(block, "PCIe Link Speed").partition(" ")[0]),
         width=int(width[1]),
-        max_payload=int(decimal(field(block, "TLP Size")) or 0) or None,
-        max_read_request=int(decimal(field(block, "MRR Size")) or 0) or None,
+        max_payload=integer(field(block, "TLP Size")) or None,
+        max_read_request=integer(field(block, "MRR Size")) or None,
     )
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from narrows.model.inventory import Inventory
+from narrows.parsers.formats.linux.common import integer
 from narrows.parsers.text.numbers import decimal
 
 _LINE = re.compile(r"System [Cc]onfiguration:(.*)")
@@ -35,15 +36,11 @@ def partition_of(text: str) -> Partition:
     line = _LINE.search(text)
     pairs = dict(re.findall(r"(\w+)=(\S+)", line[1] if line else ""))
     smt = pairs.get("smt", "")
-    memory = _whole(pairs.get("mem", "").removesuffix("MB"))
+    memory = integer(pairs.get("mem")) or None
     return Partition(
-        logical_cpus=_whole(pairs.get("lcpu", "")),
-        threads={"Off": 1, "On": 2}.get(smt) or _whole(smt),
+        logical_cpus=integer(pairs.get("lcpu")) or None,
+        threads={"Off": 1, "On": 2}.get(smt) or integer(smt),
         entitlement=decimal(pairs.get("ent", "")) or None,
         mode=pairs.get("mode", ""),
         memory_bytes=memory and memory * 2**20,
     )
-
-
-def _whole(text: str) -> int | None:
-    return int(decimal(text) or 0) or None

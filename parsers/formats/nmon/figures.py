@@ -8,6 +8,7 @@ import numpy as np
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.grid import left_out
+from narrows.parsers.formats.linux.memory.capacity import KIB
 from narrows.parsers.formats.nmon.configuration import is_shared, partition_facts
 from narrows.parsers.formats.nmon.sections import Recording
 from narrows.parsers.formats.nmon.times import Times
@@ -15,7 +16,6 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.text.cells import Figures, Mask
 from narrows.parsers.text.numbers import whole
 
-_KIB = 1024
 # Sys% includes interrupts and softirqs, for which there is no column.
 _CPU_TIMES = {
     "User%": "cpu.user",
@@ -27,7 +27,7 @@ _CPU_TIMES = {
 _CPU = re.compile(r"CPU(?:_ALL|([0-9]{2,5}))")
 # An interface's name may hold a dash, so these are matched at the end of a column's name.
 _BY_NIC = {
-    "NET": {"-read-KB/s": ("nic.rx_bytes", _KIB), "-write-KB/s": ("nic.tx_bytes", _KIB)},
+    "NET": {"-read-KB/s": ("nic.rx_bytes", KIB), "-write-KB/s": ("nic.tx_bytes", KIB)},
     "NETPACKET": {
         **dict.fromkeys(("-read/s", "-reads/s"), ("nic.rx_packets", 1)),
         **dict.fromkeys(("-write/s", "-writes/s"), ("nic.tx_packets", 1)),
@@ -37,8 +37,8 @@ _BY_NIC = {
 # Past 150 disks a section continues as DISKBUSY1, DISKBUSY2 and so on.
 _BY_DISK = {
     "DISKBUSY": ("disk.busy", 0.01),
-    "DISKREAD": ("disk.read_bytes", _KIB),
-    "DISKWRITE": ("disk.write_bytes", _KIB),
+    "DISKREAD": ("disk.read_bytes", KIB),
+    "DISKWRITE": ("disk.write_bytes", KIB),
     "DISKRIO": ("disk.reads", 1),
     "DISKREADS": ("disk.reads", 1),
     "DISKWIO": ("disk.writes", 1),

@@ -9,12 +9,7 @@ from narrows.parsers.drivers.counters import QUEUE_HEADING
 from narrows.parsers.files.naming import interface_in
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Instances
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    LineStart,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, LineStart, linux_format, whole_cells
 from narrows.parsers.formats.linux.ethtool.sections import ANY_TITLE
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import Layout, layouts

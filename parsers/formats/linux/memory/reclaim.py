@@ -4,12 +4,7 @@ import re
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    LineStart,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, LineStart, linux_format, whole_cells
 from narrows.parsers.formats.linux.memory.capacity import PAGE_BYTES
 from narrows.parsers.formats.linux.proc.cgroup_memory import is_cgroups
 from narrows.parsers.formats.reading import Reading

@@ -4,12 +4,7 @@ import re
 
 from narrows.parsers.drivers.rdma import infiniband_speed, rdma_series
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    paths_apart,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, paths_apart, whole_cells
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs

@@ -5,11 +5,7 @@ import re
 import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.text.cells import changes

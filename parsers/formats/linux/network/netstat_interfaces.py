@@ -2,10 +2,7 @@
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import read_grids
-from narrows.parsers.formats.linux.common import (
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import linux_format, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals

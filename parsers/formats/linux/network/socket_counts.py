@@ -4,11 +4,7 @@ import re
 
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs

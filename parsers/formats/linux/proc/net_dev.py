@@ -1,12 +1,7 @@
 """/proc/net/dev: every interface's bytes, packets, errors and drops."""
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    named_nic,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, named_nic, whole_cells
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds, starting
 from narrows.parsers.formats.signs import Opening, Signs

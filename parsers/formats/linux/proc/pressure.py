@@ -6,11 +6,7 @@ import numpy as np
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import Grid, Instances
-from narrows.parsers.formats.linux.common import (
-    linux_format,
-    unusable,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import linux_format, unusable, whole_cells
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs

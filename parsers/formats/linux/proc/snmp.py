@@ -4,12 +4,7 @@ import re
 from collections.abc import Hashable
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    linux_format,
-    whole_cells,
-    without_last_word,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells, without_last_word
 from narrows.parsers.formats.linux.protocols import GROUPS, add_counters
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.rounds import read_rounds
