@@ -44,13 +44,13 @@ def unbroken(run: Run, starts: Floats, ends: Floats, level: Floats, phase: Part)
 
 def cut_at_stalls(idle: NDArray[np.bool_]) -> list[int]:
     """Both ends, and where the work stopped and went on, unless stopping is its rhythm."""
-    stops, whole = _stretches(idle), [0, len(idle)]
+    stops, whole = stretches_of(idle), [0, len(idle)]
     shortest = max(SHORTEST_PHASE, _HARMLESS * len(idle))
     cuts = sorted({*whole, *(at for stop in stops if np.ptp(stop) >= shortest for at in stop)})
     return cuts if len(stops) <= _MOST_PAUSES and np.diff(cuts).min() >= SHORTEST_PHASE else whole
 
 
-def _stretches(chosen: NDArray[np.bool_]) -> list[Part]:
+def stretches_of(chosen: NDArray[np.bool_]) -> list[Part]:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -59,7 +59,7 @@ def _pauses(level: Floats, seconds: Floats) -> list[Part]:
     typical = np.median(level)
     if np.median(np.abs(level - typical)) > _STEADY * typical:
         return []
-    dips = _stretches(level < _DIP * typical)
+    dips = stretches_of(level < _DIP * typical)
     lost = (typical - level) * seconds
     pauses = [
         (start, end)

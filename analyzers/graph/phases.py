@@ -4,12 +4,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.analyzers.graph.breaks import (
     SHORTEST_PHASE,
     Floats,
     cut_at_stalls,
     on_timeline,
+    stretches_of,
     unbroken,
 )
 from narrows.analyzers.graph.view import row_sums
@@ -72,14 +74,14 @@ def find_phases(run: Run, is_job: bool = False) -> list[Window]:
         first = int(np.flatnonzero(level >= _STARTED * top)[0])
         last = max(int(np.flatnonzero(level >= _IDLE * top)[-1]) + 1, _still_running(run, signal))
     lasting = max(round(LASTING / np.median(ends - starts)), SHORTEST_PHASE)
-    idle = level < _IDLE * top
+    idle = _idle(level / top)
     cuts = [first + cut for cut in cut_at_stalls(idle[first:last])]
     depth = _MOST_SPLITS - (len(cuts) > 2)  # a stall has split it once
     for low, high in list(pairwise(cuts)):
         cuts += [] if idle[low:high].all() else _steps(level, low, high, lasting, depth)
     stretches = []
     for low, high in pairwise(sorted(cuts)):
-        if is_job or _without_edges(level[low:high]).mean() < _IDLE * top:
+        if is_job or idle[low:high].all() or _without_edges(level[low:high]).mean() < _IDLE * top:
             stretches += [(low, high)] * (is_job or high <= _still_running(run, signal))
         else:
             stretches += unbroken(run, starts, ends, level, _without_ramps(level, low, high))
@@ -87,6 +89,16 @@ def find_phases(run: Run, is_job: bool = False) -> list[Window]:
         Window(max(float(starts[low]), bounds.start), min(float(ends[high - 1]), bounds.end))
         for low, high in stretches
     ] or [bounds]
+
+
+def _idle(shares: Floats) -> NDArray[np.bool_]:
+    """The samples with no work, and the stray ones among them."""
+    idle = shares < _IDLE
+    for start, end in stretches_of(shares < _STARTED):
+        still = start + np.flatnonzero(idle[start:end])
+        if len(still) and idle[still[0] : still[-1] + 1].mean() >= 0.5:
+            idle[still[0] : still[-1]] = True
+    return idle
 
 
 def _still_running(run: Run, signal: Activity) -> int:

@@ -27,6 +27,7 @@ def test_a_stall_is_one_phase_wherever_it_falls_between_samples(stalled):
     for _ in range(25):
         before, after = (random.uniform(0.93, 1.07, random.integers(6, 12)) for _ in range(2))
         stray = random.uniform(0, 0.015, stalled) * (random.random(stalled) < 0.4)
+        stray[1 + random.integers(stalled - 2)] = random.uniform(0, 0.1)
         start, falling, rising = random.uniform([0.6, 0, 0], [1.5, 1, 2.2])
         level = np.array([start, *before, falling, *stray, rising, *after])
         load, window = Load(bits_per_second=1e9, seconds=len(level)), Window(0, len(level))
