@@ -24,6 +24,8 @@ from narrows.probing.series import NO_TIME, Series
 from narrows.trial import tasks
 
 pytestmark = pytest.mark.live
+# It states a rate, since a bare sleep that a busy host draws out shows no work.
+BRIEF_LOAD, METRIC = "sleep 0.4; echo rate 100", ["--metric", r"rate (\d+)"]
 
 
 def members_of(pid, basis="traced"):
@@ -145,8 +147,11 @@ def test_a_run_that_would_outlast_the_budget_is_killed_and_not_counted(
 
     monkeypatch.setattr(probe, "Series", nearly_out_of_time)
     monkeypatch.setattr(Series, "_fits", lambda *_: True)
-    script = 'trap "" INT TERM; mkdir "$0/first" && exec sleep 0.4; sleep 4; touch "$0/finished"'
-    assert main(["probe", "--yes", "--json", "--", "sh", "-c", script, str(tmp_path)]) == 0
+    script = f"""trap "" INT TERM
+        mkdir "$0/first" && {{ {BRIEF_LOAD}; exit; }}
+        sleep 4; touch "$0/finished"
+    """
+    assert main(["probe", "--yes", "--json", *METRIC, "--", "sh", "-c", script, str(tmp_path)]) == 0
     (shown,) = json.loads(capsys.readouterr().out)["experiments"]
     assert (shown["effect"], shown["skipped"]) == (None, NO_TIME)
     assert not (tmp_path / "finished").exists()
@@ -157,7 +162,7 @@ def test_no_experiment_is_begun_if_narrows_own_work_took_the_time(tmp_path, monk
     monkeypatch.setattr(probe, "choose", lambda *_: Plan([Experiment("disk")]))
     monkeypatch.setattr(probe, "_SHORTEST_LOAD", 0)
     monkeypatch.setattr(probe, "_TIMES_THE_LOAD", 3)
-    assert main(["probe", "--json", "--", "sleep", "0.4"]) == 0
+    assert main(["probe", "--json", *METRIC, "--", "sh", "-c", BRIEF_LOAD]) == 0
     assert json.loads(capsys.readouterr().out)["experiments"][0]["skipped"] == NO_TIME
 
 
