@@ -14,6 +14,7 @@ from narrows.model.profile import Hotspot
 from narrows.model.run import NotMeasured, Run
 from narrows.model.software import Monitor, Statement
 from narrows.model.table import Window
+from narrows.model.units import quantity
 
 Kind = str  # each is declared by a module of analyzers/stations
 UNNAMED_KINDS = ("none", "unknown")  # the two answers that name no station
@@ -247,6 +248,11 @@ class Work:
     @property
     def counts_operations(self) -> bool:
         return self.unit not in ("bit/s", "B/s", "packets/s", JOB)
+
+    def spoken(self, rate: float, unit: str) -> str:
+        """Any rate, in bytes if this work is."""
+        in_bytes = (unit, self.unit) == ("bit/s", "B/s")
+        return quantity(rate / 8, "B/s") if in_bytes else quantity(rate, unit)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from narrows.analyzers import phrases
-from narrows.analyzers.diagnosis import UNNAMED_KINDS, Capacity, Diagnosis, Finding, Station
+from narrows.analyzers.diagnosis import UNNAMED_KINDS, Capacity, Diagnosis, Finding, Station, Work
 from narrows.analyzers.phrases import counted, listed
 from narrows.analyzers.stations import KIND_NAMES
 from narrows.analyzers.studies.probing.choice import would_settle
@@ -94,7 +94,7 @@ def print_diagnosis(diagnosis: Diagnosis, console: Console, everything: bool = F
         reach = work_range(diagnosis.work, limit.gain)
         screen.line(f"{kind}{limit.where}{f', at {reach}' if reach else ''}", lead="Next limit: ")
     if diagnosis.capacity:
-        _print_capacity(screen, diagnosis.capacity)
+        _print_capacity(screen, diagnosis.capacity, diagnosis.work)
     if resources or diagnosis.capacity:
         console.print()
     _print_caveats(screen, diagnosis, bearing)
@@ -209,9 +209,9 @@ def _print_bars(console: Console, resources: list[Station], limit: Station | Non
         console.print(line, no_wrap=True, overflow="ellipsis")
 
 
-def _print_capacity(screen: _Screen, capacity: Capacity) -> None:
+def _print_capacity(screen: _Screen, capacity: Capacity, work: Work) -> None:
     screen.console.print()
-    target = quantity(capacity.target, capacity.unit)
+    target = work.spoken(capacity.target, capacity.unit)
     screen.line(f"Can it do {target}? {capacity.answer.capitalize()}.", "bold")
     screen.line(capacity.summary)
     for demand in capacity.demands:

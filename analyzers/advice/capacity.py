@@ -1,11 +1,13 @@
 """Can this host reach a given rate, and what must change first?"""
 
+from functools import partial
+
 from narrows.analyzers.advice.findings import Systems, remedies
 from narrows.analyzers.advice.target import Target
 from narrows.analyzers.diagnosis import Capacity, Demand, Diagnosis
 from narrows.analyzers.phrases import counted
 from narrows.analyzers.solve.headroom import Headroom, Limit
-from narrows.model.units import number, quantity
+from narrows.model.units import number
 
 # Beyond this multiple of the measured rate, limits that were too faint to see can appear.
 FARTHEST_YES = 4.0
@@ -13,7 +15,8 @@ _BARELY = 1.05  # no ceiling is known more closely than this
 
 
 def assess(systems: Systems, diagnosis: Diagnosis, target: Target) -> Capacity:
-    wanted = quantity(target.value, target.unit)
+    spoken = partial(diagnosis.work.spoken, unit=target.unit)
+    wanted = spoken(target.value)
     rate = _measured(diagnosis, target)
     if not rate:
         said = f"The run gives no rate in {target.unit} to hold against {wanted}."
@@ -28,16 +31,16 @@ def assess(systems: Systems, diagnosis: Diagnosis, target: Target) -> Capacity:
     limits.sort(key=lambda limit: limit.headroom.middle)
     demands = [_demand(systems, diagnosis, limit, times) for limit in limits]
     capacity = Capacity(target.value, target.unit, "cannot tell", "", times, demands)
-    distance = f"{wanted} is {number(times)} times the measured {quantity(rate, target.unit)}"
+    distance = f"{wanted} is {number(times)} times the measured {spoken(rate)}"
     full = [limit for limit in limits if limit.headroom.high < times]
     doubtful = [limit for limit in limits if limit.headroom.low < times]
     unsure = diagnosis.verdict.kind == "unknown" or diagnosis.verdict.confidence == "low"
     if times <= 1:
         capacity.answer = "yes"
-        capacity.summary = f"The run already reached {quantity(rate, target.unit)}."
+        capacity.summary = f"The run already reached {spoken(rate)}."
     elif full and not (unsure and full == [table.limits[0]]):
         capacity.answer = "no"
-        reached = quantity(rate * full[0].headroom.middle, target.unit)
+        reached = spoken(rate * full[0].headroom.middle)
         more = f", and {counted(len(full) - 1, 'other resource')} would fill" if full[1:] else ""
         capacity.summary = f"{distance}. The limit, at about {reached}, is {full[0].name}{more}."
     elif doubtful:
@@ -52,7 +55,7 @@ def assess(systems: Systems, diagnosis: Diagnosis, target: Target) -> Capacity:
     elif times > FARTHEST_YES:
         capacity.summary = (
             f"{distance}. Nothing measured would fill, but that is too far to extrapolate: "
-            f"record a run at {quantity(target.value / FARTHEST_YES, target.unit)} or more."
+            f"record a run at {spoken(target.value / FARTHEST_YES)} or more."
         )
     else:
         capacity.answer = "yes"

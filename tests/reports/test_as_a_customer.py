@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 from pypdf import PdfReader
 
+import narrows
 from narrows.analyzers.diagnose import diagnose
 from narrows.analyzers.diagnosis import JOB, Finding, Inside
 from narrows.parsers.load import load_inputs
@@ -114,6 +115,15 @@ def test_a_disks_rate_is_given_in_bytes_and_its_throughput_field_stays_in_bits()
     assert "Reached 2.99 GB/s" in page_one(render(diagnosis))
     assert "bit/s" not in text_of(render(diagnosis))
     assert diagnosis.throughput[:2] == (8 * diagnosis.work.rate, "bit/s")
+
+
+def test_a_disks_target_is_given_in_bytes_too():
+    run = narrows.load(FIXTURES / "prometheus" / "disk.dump.gz")
+    diagnosis = narrows.diagnose(run, target="6GB/s")
+    text = text_of(render(diagnosis))
+    assert "Can it carry 6 GB/s?" in text and "the measured 2.99 GB/s" in text
+    assert "bit/s" not in text
+    assert (diagnosis.capacity.target, diagnosis.capacity.unit) == (48e9, "bit/s")
 
 
 def recorded(name):
