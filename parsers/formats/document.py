@@ -56,8 +56,10 @@ class Document:
 
     def edited(self, pattern: str, replacement: str) -> "Document":
         """For an oddity that runs through a whole output, and so shows in `text`."""
-        text, count = re.subn(pattern, replacement, self.text, flags=re.MULTILINE)
-        if not count:
+        marks = "|".join(map(re.escape, self.aside))
+        parts = re.split(f"({marks})", self.text) if marks else [self.text]
+        parts[::2] = (re.sub(pattern, replacement, one, flags=re.MULTILINE) for one in parts[::2])
+        if (text := "".join(parts)) == self.text:
             return self
         edit, new = re.compile(pattern.encode(), re.MULTILINE).sub, replacement.encode()
         aside = {mark: [edit(new, one) for one in rows] for mark, rows in self.aside.items()}
