@@ -16,7 +16,7 @@ _ENCODINGS += ["gb18030", "cp932", "euc_jp", "cp949"]
 # The library's default is for prose. Columns of figures look messier than that.
 _MOST_MESS = 1.0
 # With a colour for every figure, even ASCII looks less like text than its reading as UTF-16 does.
-_COLOURS = re.compile(rb"\x1b\[[0-9;:?]{0,40}[@-~]|\x1b\(B|\^\[\[[0-9;]{0,40}m")
+COLOURS = re.compile(rb"\x1b\[[0-9;:?]{0,40}[@-~]|\x1b\(B|\^\[\[[0-9;]{0,40}m")
 _CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _BINARY_SHARE = 0.02
 
@@ -31,10 +31,10 @@ _HARD_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3}(?!\d))")
 # East Asian keyboards type these in place of ASCII's.
 _FULL_WIDTH = re.compile("[\uff01-\uff5e\u3000]")
 # A terminal's session log may put the time before every line.
-_LOGGED_AT = re.compile(
+LOGGED_AT = re.compile(
     r"^\[(?:[\d./-]{8,10}[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,9})?Z?\] ?", re.MULTILINE
 )
-_LOGGED_LINES = re.compile(rf"{_LOGGED_AT.pattern}.*\n+{_LOGGED_AT.pattern}", re.MULTILINE)
+LOGGED_LINES = re.compile(rf"{LOGGED_AT.pattern}.*\n+{LOGGED_AT.pattern}", re.MULTILINE)
 # People point at the row that matters.
 _ARROW = re.compile(r"(?<=[\d%])[ \t]++(?:<[-=<]{2}|<- |←).*")
 _QUOTE = re.compile(r" ?>(?: ?>)* ?")
@@ -47,7 +47,7 @@ _FENCE = re.compile(
 
 def decode(data: bytes) -> str:
     """Empty if it is text in no encoding."""
-    plain = _COLOURS.sub(b"", data)
+    plain = COLOURS.sub(b"", data)
     found = charset_normalizer.from_bytes(
         plain, threshold=_MOST_MESS, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
@@ -76,8 +76,8 @@ def clean(text: str, subject: str) -> str:
     if "<" in text or "←" in text:
         text = _ARROW.sub("", text)
     for _ in range(2):  # a log may be quoted, and a quotation logged
-        if _LOGGED_LINES.search(text[: 2**16]):
-            text = _LOGGED_AT.sub("", text)
+        if LOGGED_LINES.search(text[: 2**16]):
+            text = LOGGED_AT.sub("", text)
         text = _unquoted(unindented(text))
     return _single_spaced(_FENCE.sub(BLOCK_BREAK, text))
 

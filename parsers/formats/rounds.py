@@ -13,6 +13,7 @@ import numpy as np
 
 from narrows.parsers.files import limits
 from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.grid import left_out
 from narrows.parsers.formats.reading import Reading, Samples, clock_of
 from narrows.parsers.text import stamps
 from narrows.parsers.text.cells import (
@@ -58,6 +59,7 @@ class Layout:
     _added: dict[tuple[str, int | None], list[tuple[Sequence[str], Figures]]] = field(
         default_factory=dict
     )
+    _taken: list[Indexes] = field(default_factory=list)  # the lines whose cells were asked for
 
     @cached_property
     def words(self) -> list[list[str]]:
@@ -66,6 +68,7 @@ class Layout:
 
     def codes(self, line: Indexes, place: Indexes) -> Places:
         """By round and cell: several cells of one line, or one cell of several lines."""
+        self._taken.append(line)
         return self.cells.at(
             self.lines[:, np.array(line, int, ndmin=1)], np.array(place, int, ndmin=1)
         )
@@ -101,6 +104,12 @@ class Layout:
         """One cell of each line, under the name that is given for that line."""
         columns = self.figures(range(self.lines.shape[1]), place).T[:, :, None]
         return dict(zip(names, columns, strict=True))
+
+    def untaken(self) -> Places:
+        left = np.ones(self.lines.shape[1], bool)
+        for line in self._taken:
+            left[np.array(line, int)] = False
+        return self.lines[:, left].ravel()
 
     def record(self) -> None:
         for metric, wrap_bits in list(self._added):
@@ -149,10 +158,17 @@ def layouts(
     document: Document, reading: Reading, cells: Cells, lines: Places, kinds: Places, starts: Mask
 ) -> Iterator[Layout]:
     """`kinds` and `starts` are by line. What is added to a layout is recorded after its turn."""
-    for places, times in timed_rounds(reading, stamps.stamp_lines(cells), lines, kinds, starts):
+    stamped, unused = stamps.stamp_lines(cells), np.ones(len(cells), bool)
+    unused[stamped[0]] = unused[lines] = False
+    for places, times in timed_rounds(reading, stamped, lines, kinds, starts):
         layout = Layout(document, reading, cells, lines[places], times)
         yield layout
         layout.record()
+        unused[layout.untaken()] = True
+    # What most rounds print and no format takes is irrelevant. A rare row of figures is damage.
+    figures, rare = cells.figure_counts, 2 * np.bincount(cells.shapes) < starts.sum()
+    damaged = rare & (figures > 2) & (2 * figures >= cells.counts[cells.firsts])
+    left_out(reading, cells, flagged(unused & damaged[cells.shapes]))
 
 
 def timed_rounds(

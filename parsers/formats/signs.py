@@ -31,6 +31,7 @@ class Signs:
     pace: Literal["instant", "interval"] | None = None
     openings: tuple[Opening, ...] = ()
     own_words: str = ""  # a pattern for its lines that read like a person's
+    redrawn: str = ""  # a pattern for its progress lines, which it writes over each other
     # Gives rows that were pasted alone their heading back. It takes the text and the command.
     headless: Callable[[str, tuple[str, ...]], str | None] | None = None
     tool: str = ""  # a load tool's name, where it is not the program's

@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import linux_format
 from narrows.parsers.formats.linux.uptime import add_load_average
-from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.reading import Reading, Samples
 
 _STATES = {
     "usr": "user",
@@ -22,12 +24,11 @@ _LINE = "CPU:" + "".join(rf" +(\d{{1,3}}(?:\.\d)?)% {word}" for word in _STATES)
 
 def _parse(document: Document) -> Reading:
     reading = Reading()
-    for row in re.findall(_LINE, document.text):
-        shares = dict.fromkeys(_STATES.values(), 0.0)
-        for state, percent in zip(_STATES.values(), row, strict=True):
-            shares[state] += float(percent) / 100
-        for state, share in shares.items():
-            reading.sample(f"cpu.{state}", {ALL: share})
+    rows = np.array(re.findall(_LINE, document.text), float).reshape(-1, len(_STATES)) / 100
+    states, untimed = np.array([*_STATES.values()]), np.full(len(rows), np.nan)
+    for state in dict.fromkeys(_STATES.values()):
+        shares = rows[:, states == state].sum(axis=1, keepdims=True)
+        reading.add(Samples(f"cpu.{state}", [ALL], shares, untimed, untimed))
     add_load_average(document.text, reading)
     return reading
 

@@ -5,17 +5,23 @@ import re
 from narrows.model.metrics import ALL
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import LineStart, linux_format
+from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Signs
+from narrows.parsers.formats.summaries.common import add_worst
+from narrows.parsers.text.cells import replacing
 
 _LOAD = r"\d{1,6}[.,]\d\d"
 _LINE = LineStart(rf"\d\d:\d\d(?::\d\d)? +up .*load average: {_LOAD}|(?:{_LOAD} ){{3}}\d+/\d+ \d+$")
-_LAST_MINUTE = re.compile(rf"[Ll]oad average: ({_LOAD})|^({_LOAD}) (?:{_LOAD} ){{2}}\d+/", re.M)
+_LAST_MINUTE = re.compile(
+    rf"(?:[Ll]oad average: |^(?=(?:{_LOAD} ){{3}}\d+/))(?P<load>{_LOAD})", re.M
+)
+_NO_COMMAS = replacing({", ": " "})
 
 
 def add_load_average(text: str, reading: Reading) -> None:
     """The highest of those listed, since a paste often has a quiet moment beside the bad one."""
-    loads = [float("".join(found).replace(",", ".")) for found in _LAST_MINUTE.findall(text)]
+    loads = [float(found.replace(",", ".")) for found in _LAST_MINUTE.findall(text)]
     if loads:
         reading.totals("cpu.load_average", {ALL: max(loads)})
 
@@ -31,7 +37,10 @@ def _recognises(document: Document) -> bool:
 
 
 def _parse(document: Document) -> Reading:
-    add_load_average(document.whole().text, reading := Reading())
+    grid = matched_grid(
+        document, reading := Reading(), document.cells(edit=_NO_COMMAS), _LAST_MINUTE
+    )
+    add_worst(grid, "cpu.load_average", {ALL: grid.figures("load")}, grid.described(lambda _: ALL))
     if _is_nproc(document):
         reading.inventory.cpu_count = int(document.text)
     return reading

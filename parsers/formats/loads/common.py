@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -159,9 +159,8 @@ def find_host(before: str, text: str) -> str | None:
     return match[1] if match else None
 
 
-def progress(marks: Sequence[tuple[float, float]] | Figures) -> Figures:
+def progress(ends: Figures, rates: Figures) -> Figures:
     """Intervals, from the time at which each progress line was printed and the rate until then."""
-    ends, rates = np.asarray(marks, float).reshape(-1, 2).T
     gaps = np.diff(ends, prepend=-np.inf)
     step = np.median(gaps[1:]) if len(ends) > 1 else 1.0
     # Lines may have been left out of a paste, so none stands for much more than one step.
@@ -169,12 +168,12 @@ def progress(marks: Sequence[tuple[float, float]] | Figures) -> Figures:
     return np.column_stack([starts, ends, np.full(len(ends), np.nan), rates])
 
 
-def rates_of(totals: Mapping[float, float], scale: float = 1.0) -> list[tuple[float, float]]:
-    """From what was done by each time: each later time, and the rate since the one before."""
-    times, done = np.array([*totals], float), np.array([*totals.values()], float)
-    rates = between(done, times) * scale
+def progress_of_totals(times: Figures, done: Figures, scale: float = 1.0) -> Figures:
+    """Intervals, from what was done by each time. Of equal times, the last counts."""
+    last = np.diff(times, append=np.inf) != 0
+    times, rates = times[last], between(done[last], times[last]) * scale
     kept = (times[1:] > times[:-1]) & ~np.isnan(rates)
-    return list(zip(times[1:][kept].tolist(), rates[kept].tolist(), strict=True))
+    return progress(times[1:][kept], rates[kept])
 
 
 def from_progress(load: Load, rows: Figures, clock: Clock = "relative") -> Result:

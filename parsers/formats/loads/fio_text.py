@@ -2,19 +2,25 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, figure, find, sum_of, times
 from narrows.parsers.formats.loads.fio_jobs import Job, Transfer, command_options, results_of
+from narrows.parsers.formats.loads.progress_lines import ProgressLines, seconds_in
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.text.cells import Figures
 
 _JOB = r"\(groupid=(\d{1,6}), jobs=(\d{1,6})\): err=\s*(\d+)"
 _DIRECTION = r"^[ \t]*(read|write|trim|mixed) ?: (?:IOPS|io)="
 _RATE = re.compile(rf"\bbw=({FIGURE})\s*([kmgt]?)i?(B|bit)/s", re.I)
-_COUNT = r"\d+(?:\.\d+)?"
-_STATUS = re.compile(r"Jobs: .*?\[([^\[\]]*) (?:IOPS|iops)\] ?\[eta ([\dhms:]+)\]")
+_COUNT = "(?:[rwt]=)?#& *"
+_STATUS = (
+    rf"\[{_COUNT}(?:[,/]{_COUNT})?(?:[,/]{_COUNT})? (?:IOPS|iops)\] ?"
+    r"\[eta (?:#d:)?(?:#h:)?#m:#s\]"
+)
 _OPERATIONS = re.compile(rf"\biops=\s*({FIGURE})([km]?)", re.I)
 
 
@@ -30,10 +36,10 @@ def _is_headless(text: str) -> bool:
 
 
 def _results(document: Document) -> common.Results:
-    options = command_options(document.command)
-    engines = {name.removeprefix("p") for name in re.findall(r"ioengine=(\w+)", document.text)}
+    options, lines = command_options(document.command), ProgressLines(document, _STATUS)
+    engines = {name.removeprefix("p") for name in re.findall(r"ioengine=(\w+)", lines.text)}
     results = []
-    for run in common.split_runs(document.text, r"^[ \t]*Starting \d+ (?:process|thread)"):
+    for run in common.split_runs(lines.text, r"^[ \t]*Starting \d+ (?:process|thread)"):
         jobs: dict[str, Job] = {}
         for block in common.split_runs(run, "^.*" + _JOB):
             if heading := re.search(rf"^(.*){_JOB}.*?(pid=\d+|$)", block, re.M):
@@ -46,19 +52,16 @@ def _results(document: Document) -> common.Results:
             for block in common.split_reports(run, "read ?:", "write ?:", "trim ?:"):
                 results += results_of([_job(None, block, options)])
     if len(results) == 1:
-        return [results[0]._replace(intervals=_progress(document.text, results[0].load.seconds))]
+        rows = _progress(lines.figures(lines.text), results[0].load.seconds)
+        return [results[0]._replace(intervals=rows)]
     return results
 
 
-def _progress(text: str, seconds: float | None) -> Figures:
+def _progress(marks: Figures, seconds: float | None) -> Figures:
     """The status lines of --eta=always, which say how long is left and not how long it has run."""
-    marks = []
-    for counts, left in _STATUS.findall(text) if seconds else ():
-        rate = sum(
-            _scaled(count, 1000) for count in re.finditer(rf"({_COUNT})([km]?)", counts, re.I)
-        )
-        marks.append((round(seconds or 0) - (common.seconds_of(left) or 0), rate))
-    rows = common.progress(sorted(dict(marks).items()))
+    rates = np.nansum(marks[:, 0:6:2] * 1000 ** marks[:, 1:6:2], axis=1)
+    ends, last = np.unique(round(seconds or 0) - seconds_in(marks[::-1, 6:]), return_index=True)
+    rows = common.progress(ends, rates[::-1][last])
     return rows[rows[:, 0] >= 0]
 
 
@@ -109,10 +112,11 @@ def _latency(pattern: str, section: str) -> float | None:
 
 
 FORMAT = common.load_format(
-    "fio", "fio JOB", recognises, _results, passed_over=r"(?:iops|bw|issued)\b"
+    "fio", "fio JOB", recognises, _results, unfolds=True, passed_over=r"(?:iops|bw|issued)\b"
 )
 SIGNS = Signs(
     "fio",
     openings=(Opening(r"\S+: \(g(?:roupid)?=\d|(?:read|write) ?: (?:IOPS|io)=", "result"),),
     own_words=r"Run status group|Starting \d|Jobs: |Disk stats",
+    redrawn="Jobs: ",
 )

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import Result, ratio, times
@@ -63,9 +65,9 @@ def _result(text: str) -> Result:
     elif rate is None and reports:
         load.loss = ratio(reports[-1][2], sum(reports[-1][1:]))
     # Its clock is rounded down, so a report that is due at 5 s may say 4.
-    done = {0.0: 0.0}
-    done |= {at + ((at + 1) % _REPORT_SECONDS == 0): good for at, good, _ in reports}
-    return common.from_progress(load, common.progress(common.rates_of(done)))
+    ends, done, _ = np.array([(0, 0, 0), *reports], float).T
+    ends += (ends + 1) % _REPORT_SECONDS == 0
+    return common.from_progress(load, common.progress_of_totals(ends, done))
 
 
 SIGNS = Signs(

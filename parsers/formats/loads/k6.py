@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
@@ -9,7 +11,6 @@ from narrows.parsers.formats.loads.common import (
     FIGURE,
     Json,
     Result,
-    figure,
     find,
     find_bytes,
     find_time,
@@ -18,8 +19,10 @@ from narrows.parsers.formats.loads.common import (
     times,
     value_of,
 )
+from narrows.parsers.formats.loads.progress_lines import ProgressLines, seconds_in
 from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
+from narrows.parsers.text.cells import Figures
 
 # Metrics by name, each with its figures as --summary-export has them: times are in milliseconds.
 Metrics = dict[str, Json]
@@ -28,7 +31,8 @@ _RESULT = re.compile(r"\b(?:http_reqs|iterations|http_req_duration)\.{2,}: +(?:\
 _ROW = re.compile(r"^[ \t]*(?:[✓✗] )?(\w+)\.{2,}: +(.*)", re.M)
 # The rows of one scenario or group, which repeat the names of the totals.
 _PARTS = re.compile(r"^[ \t]*(?:█ SCENARIO|[█↳] GROUP):(?:\n(?!.*TOTAL RESULTS)|.)*", re.M)
-_PROGRESS = re.compile(r"^running \((\S+)\), \d+/\d+ VUs, (\d{1,18}) complete", re.M)
+_PROGRESS = r"^running \((?:#d)?(?:#h)?(?:#m)?#s\), \d+/\d+ VUs, # complete"
+_BAR = r".*\[ *\d+% \]"
 _SCENARIO = re.compile(r"^[ \t]*\* \S+: (.*\(.*gracefulStop.*)", re.M)
 _LATE = re.compile(r"Request Failed.*(?:timeout|deadline exceeded)")
 _STATISTICS = ("avg", "med", "p(50)", "p(90)", "p(95)", "p(99)")
@@ -45,21 +49,24 @@ def _is_export(text: str) -> bool:
 
 def _results_of(document: Document) -> common.Results:
     if _is_export(document.text):
-        reports = [part(one, "metrics") for one in common.json_objects(document, "root_group")]
+        reports = [
+            part(one, "metrics") for one in common.json_objects(document.whole(), "root_group")
+        ]
         # handleSummary() puts the same figures one level down.
         found = [
             {key: part(one, key, "values") or part(one, key) for key in one} for one in reports
         ]
         results = [Result(_load(metrics)) for metrics in found]
     else:
-        runs = common.split_runs(document.text, r"^[ \t]*execution: ")
-        results = [result for run in runs for result in _results(run)]
+        lines = ProgressLines(document, _PROGRESS, f"$|{_BAR}")
+        runs = common.split_runs(lines.text, r"^[ \t]*execution: ")
+        results = [result for run in runs for result in _results(run, lines.figures(run))]
     return [
         one for one in results if one.load.operations_per_second is not None or one.load.latency
     ]
 
 
-def _results(text: str) -> list[Result]:
+def _results(text: str, marks: Figures) -> list[Result]:
     # Several may be pasted without the banner between them.
     rows = _ROW.findall(_PARTS.sub("", text))
     summaries = list(in_turn((name, _figures(row)) for name, row in rows)) or [{}]
@@ -73,9 +80,8 @@ def _results(text: str) -> list[Result]:
         load.offered_operations_per_second = times(common.sum_of(paces), each)
     sent = times(load.operations_per_second, load.seconds)
     load.timeouts = ratio(len(_LATE.findall(text)), sent)
-    done = {0.0: 0.0}
-    done |= {common.seconds_of(at) or 0.0: figure(count) for at, count in _PROGRESS.findall(text)}
-    return [Result(load, common.progress(common.rates_of(done, each)) if each else ())]
+    ends, done = np.append(0, seconds_in(marks[:, :-1])), np.append(0, marks[:, -1])
+    return [Result(load, common.progress_of_totals(ends, done, each) if each else ())]
 
 
 def _figures(row: str) -> Json:
@@ -131,6 +137,7 @@ FORMAT = common.load_format(
     "k6 run SCRIPT",
     recognises,
     _results_of,
-    passed_over=r"[↳*]|checks|http_req_failed|.*\[ *\d+% \]",
+    unfolds=True,
+    passed_over=rf"[↳*]|checks|http_req_failed|{_BAR}",
 )
 SIGNS = Signs("k6")

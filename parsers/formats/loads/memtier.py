@@ -2,31 +2,34 @@
 
 import re
 
+import numpy as np
+
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, options_of
-from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio, times
+from narrows.parsers.formats.loads.common import FIGURE, Result, find, ratio, times
+from narrows.parsers.formats.loads.progress_lines import ProgressLines
 from narrows.parsers.formats.reading import showing
 from narrows.parsers.formats.signs import Signs
+from narrows.parsers.text.cells import Figures
 from narrows.parsers.text.numbers import decimal
 
 _TOOL = "memtier_benchmark"
 _TABLE = re.compile(r"^[ \t]*Type +(Ops/sec.*)\n(?:.*\n){0,100}?[ \t]*Totals +(.*)", re.M)
 _COLUMN = re.compile(r"(?:Avg\. |p[\d.]+ )?Latency|\S+")
-_PROGRESS = re.compile(
-    rf"\[RUN #(\d+) [^\]]*\] +(\d+) threads[^:\n]*: +(\d+) ops, +({FIGURE}) \(avg"
-)
+_PROGRESS = r"\[RUN \x23# [^\]]*\] +# threads[^:\n]*: +# ops, +# \(avg"
 _LINES = (r"\d+ +Threads$", r"ALL STATS|BEST RUN RESULTS")
 
 
 def _results(document: Document) -> common.Results:
     options = options_of(document.command, _TOOL, "spSPanctdxo")
-    results = [_result(run, options) for run in common.split_reports(document.text, *_LINES)]
-    return common.rated(results)
+    lines = ProgressLines(document, _PROGRESS)
+    runs = common.split_reports(lines.text, *_LINES)
+    return common.rated(_result(run, lines.figures(run), options) for run in runs)
 
 
-def _result(text: str, options: Options | None) -> Result:
+def _result(text: str, marks: Figures, options: Options | None) -> Result:
     # With --run-count, the average comes last, after the best run and the worst.
     heading, totals = [("", ""), *_TABLE.findall(text)][-1]
     cells = dict(zip(_COLUMN.findall(heading), map(decimal, totals.split()), strict=False))
@@ -50,20 +53,23 @@ def _result(text: str, options: Options | None) -> Result:
     )
     if options:
         load.offered_operations_per_second = times(options.number("rate-limiting"), clients)
-    lines = _PROGRESS.findall(text)
-    done = {run: figure(count) for run, _, count, _ in lines}
-    if answered := sum(done.values()) or times(load.operations_per_second, load.seconds):
+    runs, threads, counts, rates = marks.T
+    done = counts[np.diff(runs, append=0) != 0]
+    if answered := float(done.sum()) or times(load.operations_per_second, load.seconds):
         common.count_failures(load, answered, text.count("handle error response"))
     # A line comes every second. The one after the threads have ended repeats the average.
-    rates = [figure(rate) for _, threads, _, rate in lines if int(threads) and len(done) == 1]
-    return common.from_progress(load, common.progress(list(enumerate(rates, 1))))
+    rates = rates[(threads > 0) & (len(done) == 1)]
+    return common.from_progress(
+        load, common.progress(np.arange(1.0, len(rates) + 1, dtype=float), rates)
+    )
 
 
 FORMAT = common.load_format(
     _TOOL,
     "memtier_benchmark --test-time 10",
-    showing(f"(?m){_TABLE.pattern}|{_PROGRESS.pattern}", "Ops/sec", "[RUN #"),
+    showing(f"(?m){_TABLE.pattern}|{_PROGRESS.replace('#', FIGURE)}", "Ops/sec", "[RUN #"),
     _results,
+    unfolds=True,
     passed_over=r"\[RUN|(?:Set|Get|Wait|Total)s |[A-Z]+ +[\d.]+ +[\d.]+ *$",
 )
-SIGNS = Signs("memtier_benchmark")
+SIGNS = Signs("memtier_benchmark", redrawn=r"\[RUN #")

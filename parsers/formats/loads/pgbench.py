@@ -66,7 +66,7 @@ def _result(text: str, marks: Figures) -> Result:
     if not load.seconds or aborted:
         load.seconds = ratio(done, load.operations_per_second)
     wall = (marks[:1, 0] > _UNIX_TIME).any()
-    result = common.from_progress(load, common.progress(marks), "wall" if wall else "relative")
+    result = common.from_progress(load, common.progress(*marks.T), "wall" if wall else "relative")
     incomplete = ["clients of pgbench were aborted, so its figures cover part of the run"] * aborted
     return result._replace(warnings=[*result.warnings, *incomplete])
 

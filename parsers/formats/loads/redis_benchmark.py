@@ -4,6 +4,8 @@ import csv
 import re
 from statistics import harmonic_mean
 
+import numpy as np
+
 from narrows.model.errors import InputError
 from narrows.model.units import quantity
 from narrows.model.workload import Load
@@ -11,6 +13,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.command_line import Options, options_of
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, sum_of, times
+from narrows.parsers.formats.loads.progress_lines import ProgressLines
 from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 from narrows.parsers.text.numbers import decimal
@@ -30,7 +33,7 @@ _QUIET = re.compile(
 _CSV = re.compile(rf'^"?(?:test|{_BUILT_IN}[^"\n]*)"([,;\t])"|^test([,;\t])rps\b', re.M)
 _CUMULATIVE = re.compile(rf"^[ \t]*({FIGURE})% <= (\d+[.,]\d+) milliseconds", re.M)
 _SUMMARY = re.compile(r"latency summary \(msec\):\s*\n(.*)\n(.*)")
-_PROGRESS = re.compile(rf": rps=({FIGURE}) \(overall")
+_PROGRESS = r": rps=# \(overall"
 _PROGRESS_SECONDS = 0.25
 _DEFAULT_CLIENTS = 50
 _LATENCIES = {"avg": "latency", "p50": "latency_p50", "p95": "latency_p95", "p99": "latency_p99"}
@@ -38,16 +41,17 @@ _LATENCIES = {"avg": "latency", "p50": "latency_p50", "p95": "latency_p95", "p99
 
 def recognises(document: Document) -> bool:
     try:
-        return bool(_tests(document))
+        return bool(_tests(document.text, _options(document)))
     except InputError:
         return True
 
 
 def _results(document: Document) -> common.Results:
-    found = _tests(document)
+    lines, options = ProgressLines(document, _PROGRESS), _options(document)
+    found = _tests(lines.text, options)
     # LRANGE fills its list first, and prints that as a test.
     runs = in_turn([test for test in found if "needed to benchmark" not in test[0]] or found)
-    return [_result(tests, _options(document), document.text) for tests in runs]
+    return [_result(tests, options, lines) for tests in runs]
 
 
 def _options(document: Document) -> Options | None:
@@ -57,13 +61,12 @@ def _options(document: Document) -> Options | None:
     return next(filter(None, found), None)
 
 
-def _tests(document: Document) -> list[Test]:
-    text = document.text
+def _tests(text: str, options: Options | None) -> list[Test]:
     if " requests per second" not in text and " parallel clients" not in text:
         return _csv(text) if '"' in text[:4096] or "rps" in text[:4096] else []
     reports = common.split_reports(text, _TITLE, r"\d+ requests completed in", _RATE)
     full = [test for report in reports if _OWN.search(report) and (test := _report(report))]
-    named = _options(document) is not None
+    named = options is not None
     return full + [
         (name, _load(figure(rate), {"p50": median}))
         for name, rate, median in _QUIET.findall(text)
@@ -113,13 +116,12 @@ def _csv(text: str) -> list[Test]:
     return tests
 
 
-def _result(tests: dict[str, Load], options: Options | None, text: str) -> Result:
+def _result(tests: dict[str, Load], options: Options | None, lines: ProgressLines) -> Result:
     load, *others = tests.values()
-    warnings = ["the server answered with errors"] * ("Error from server" in text)
-    own = text.rpartition("LRANGE)")[2]
-    rates = [figure(rate) for rate in _PROGRESS.findall(own)[1:]]  # the first is at the start
-    step = load.seconds / len(rates) if load.seconds and rates else _PROGRESS_SECONDS
-    rows = common.progress([(step * count, rate) for count, rate in enumerate(rates, 1)])
+    warnings = ["the server answered with errors"] * ("Error from server" in lines.text)
+    rates = lines.figures(lines.text.rpartition("LRANGE)")[2])[1:, 0]  # the first is at the start
+    step = load.seconds / len(rates) if load.seconds and len(rates) else _PROGRESS_SECONDS
+    rows = common.progress(np.full(len(rates), step).cumsum(), rates)
     if others:
         load, rows = _in_turn(list(tests.values())), rows[:0]
         slowest = min(tests, key=lambda name: tests[name].operations_per_second or 0)
@@ -150,6 +152,7 @@ FORMAT = common.load_format(
     "redis-benchmark -t get",
     recognises,
     _results,
+    unfolds=True,
     passed_over=r"[\d.]+% <=|\d+ (?:bytes payload|parallel clients)",
 )
-SIGNS = Signs("redis-benchmark valkey-benchmark")
+SIGNS = Signs("redis-benchmark valkey-benchmark", redrawn=r"[^\r\n]{1,200}?: rps=")

@@ -90,7 +90,7 @@ def _result(text: str, lines: Figures) -> Result:
     marks = lines[~of_files, :2]
     if re.search(r"File operations:|Operations performed: +\d+ (?:Read|reads)", text):
         marks = _as_file_test(load, text, lines[of_files])
-    return common.from_progress(load, common.progress(marks))
+    return common.from_progress(load, common.progress(*marks.T))
 
 
 def _latency(label: str, text: str) -> float | None:

@@ -3,14 +3,18 @@
 import re
 from typing import Literal
 
+import numpy as np
+
 from narrows.model.quantities import SECONDS_IN, scaled
 from narrows.model.workload import Load
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads import common
 from narrows.parsers.formats.loads.common import FIGURE, Result, figure, find, ratio
+from narrows.parsers.formats.loads.progress_lines import ProgressLines
 from narrows.parsers.formats.loads.uperf_progress import RAW_ROW, TEXT_ROW, intervals_of, phases_of
 from narrows.parsers.formats.reading import Format, Reading, showing
 from narrows.parsers.formats.signs import Signs
+from narrows.parsers.text.cells import Figures
 
 _BANNER = r"Starting \d+ (?:threads|processes) running profile"
 _HOST_ROW = re.compile(
@@ -20,17 +24,21 @@ _HOST_ROW = re.compile(
     re.M,
 )
 _HOST_HEADING = re.compile(r"Throughput\s+Operations\s+Error")
-_SIGN = "|".join(one.pattern for one in (RAW_ROW, TEXT_ROW, _HOST_HEADING))
+_SIGN = f"{RAW_ROW}|{TEXT_ROW}|{_HOST_HEADING.pattern}".replace("#", FIGURE).replace("&", r"\w?")
 _BIT_RATE = rf"[ \t]+({FIGURE})([KMGT]?)(?:b/s)?"
 _NIC_ROW = re.compile(rf"^[ \t]*(\S+)[ \t]+(\d+)[ \t]+(\d+){_BIT_RATE}{_BIT_RATE}[ \t]*$", re.M)
 _TIMING_ROW = re.compile(rf"^[ \t]*Txn\d+[ \t]+(\d{{1,20}})[ \t]+({FIGURE})([num]?s)\b", re.M)
 
 
 def parse(document: Document) -> Reading:
+    raw = "timestamp_ms:" in document.text
+    # On a terminal it writes each row over the one before.
+    document = document.edited(r"/s[\b ]*(?=Txn)", "/s\n")
+    lines = ProgressLines(document, RAW_ROW if raw else TEXT_ROW)
     runs = [
         (run, result)
-        for run in common.split_runs(document.text, _BANNER)
-        if (result := _result(run))
+        for run in common.split_runs(lines.text, _BANNER)
+        if (result := _result(run, lines.figures(run), raw))
     ]
     reading = common.reading_of(document, "uperf", [result for _, result in runs])
     if len(runs) == 1:
@@ -38,16 +46,14 @@ def parse(document: Document) -> Reading:
     return reading
 
 
-def _result(text: str) -> Result | None:
+def _result(text: str, rows: Figures, raw: bool) -> Result | None:
     load = Load(tool="uperf", direction=_direction(text))
     load.streams = common.whole(find(r"Starting # (?:threads|processes)", text))
     _read_hosts(load, text)
-    phases = phases_of(text)
+    phases = phases_of(rows, raw)
     intervals, stepped = intervals_of(phases)
     if phases:
-        load.seconds = sum(marks[-1].at - marks[0].at for marks in phases)
-        size = sum(marks[-1].size - marks[0].size for marks in phases)
-        operations = sum(marks[-1].operations - marks[0].operations for marks in phases)
+        load.seconds, size, operations = np.sum([one[-1] - one[0] for one in phases], 0).tolist()
         load.bits_per_second = ratio(8 * size or None, load.seconds)
         load.operations_per_second = ratio(operations, load.seconds)
     if load.operations_per_second is None:
@@ -60,8 +66,7 @@ def _result(text: str) -> Result | None:
         _, mean, unit = max(timings, key=lambda row: int(row[0]))
         load.latency = figure(mean) * SECONDS_IN[unit]
     warnings = ["the clock seems to have been set back during the run, so uperf's rate is too high"]
-    clock: Literal["wall", "relative"] = "wall" if RAW_ROW.search(text) else "relative"
-    return Result(load, intervals, clock, warnings if stepped else [])
+    return Result(load, intervals, "wall" if raw else "relative", warnings if stepped else [])
 
 
 def _direction(text: str) -> Literal["send", "receive", "both"] | None:
@@ -96,7 +101,7 @@ def _add_interfaces(reading: Reading, text: str, result: Result) -> None:
     if not table or not seconds:
         return
     stretch = max(result.load.details.get("whole_run_seconds", seconds) / seconds, 1.0)
-    end = result.intervals[-1].end if result.intervals else None
+    end = result.intervals[-1][1] if len(result.intervals) else None
     for name, sent, received, out, out_power, into, in_power in _NIC_ROW.findall(table[1]):
         rates = {
             "nic.tx_packets": figure(sent),
@@ -114,6 +119,7 @@ FORMAT = Format(
     "uperf -m PROFILE -a",
     showing(_SIGN, "Txn", "Operations"),
     parse,
+    unfolds=True,
     passed_over=r"(?:Txn\d+|Group\d+|[A-Z]?[a-z]+|Difference\(%\)|\d+) +-?\d",
 )
 SIGNS = Signs("uperf")

@@ -1,14 +1,17 @@
 """What the formats of runtimes and databases share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
 
 from narrows.model.software import Software, Statement
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import LineStart
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, Samples
 
 Figures = dict[str, dict[str, float]]  # by metric, and by the part of the instance after the slash
 Session = Sequence[str]  # its state, what it waits for, and its statement without literals
@@ -87,15 +90,23 @@ def filled(rows: Sequence[Figures]) -> list[Figures]:
     return whole
 
 
+def _series(kind: str, rows: Sequence[Figures], ends: NDArray[np.float64]) -> Iterator[Samples]:
+    """Looks that follow each other and have the same metrics share a table for each."""
+    rows, start = filled(rows), 0
+    for metrics, alike in groupby(rows, lambda row: [(one, *row[one]) for one in row]):
+        own = list(alike)
+        at, start = ends[start : start + len(own)], start + len(own)
+        for metric, *_ in metrics:
+            values = np.array([[*row[metric].values()] for row in own], float)
+            yield Samples(metric, list(instances(kind, own[0][metric])), values, at, at * np.nan)
+
+
 def reading_of(kind: str, looks: Sequence[Look], times: Sequence[float | None] = ()) -> Reading:
     """`times` are seconds on the server's own clock."""
     reading = Reading(clock="uptime")
-    for totals, at in zip_longest(filled([look.totals for look in looks]), times):
-        for metric, parts in totals.items():
-            reading.totals(metric, instances(kind, parts), at)
-    for levels in filled([look.levels for look in looks]):
-        for metric, parts in levels.items():
-            reading.sample(metric, instances(kind, parts))
+    ends = np.array([*times, *[None] * (len(looks) - len(times))], float)
+    reading.snapshots += _series(kind, [look.totals for look in looks], ends)
+    reading.samples += _series(kind, [look.levels for look in looks], ends * np.nan)
     if reading.snapshots or reading.samples or any(look.settings for look in looks):
         reading.inventory.software[kind] = software_of(kind, looks)
     return reading

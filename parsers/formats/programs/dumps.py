@@ -19,7 +19,8 @@ class Dump:
 
     def waits(self, key: str, monitor: Monitor) -> None:
         self.states["pool" if monitor.pool else "lock"] += round(monitor.waiters)
-        self.monitors.setdefault(key, replace(monitor, waiters=0)).waiters += monitor.waiters
+        if (known := self.monitors.setdefault(key, monitor)) is not monitor:
+            known.waiters += monitor.waiters
 
 
 def reading_of(kind: str, dumps: Sequence[Dump]) -> Reading:

@@ -11,7 +11,7 @@ from narrows.parsers.formats.reading import Reading
 _ONE = r"goroutine (\d+)(?: [a-z]+=\w+)* \[([^]\n]+)\]:"
 _GROUP = r"(\d+) @(?: 0x[0-9a-f]+)+"
 _START = re.compile(rf"\n[ \t]*(?:{_ONE}|{_GROUP})")
-_FRAME = re.compile(r"^[ \t]*(?:#\s+0x\w+\s+(\S+)\+0x|(\S+)\([^()\n]*\)$)", re.MULTILINE)
+_FRAME = re.compile(r"\n[ \t]*+(?:#\s+0x\w+\s+(\S+)\+0x|(?!/)(\S+)\([^()\n]*+\)$)", re.MULTILINE)
 _MUTEX = re.compile(r"sync\.\(\*((?:RW)?Mutex)\)\.R?Lock$")
 _POOLS = ("database/sql.(*DB).conn", "puddle/v2.(*Pool[...]).acquire", "(*ConnPool).waitTurn")
 _LIBRARY = ("runtime.", "sync.", "internal/")

@@ -21,15 +21,15 @@ _LATCHES = {
     "fil": "file list",
 }
 _TRANSACTION = re.compile(
-    r"---TRANSACTION [^\n]*?, ACTIVE([^\n]*)(.*?)(?=---TRANSACTION|-{8}\s|\Z)", re.S
+    r"---TRANSACTION [^\n]*?, ACTIVE([^\n]*)((?:[^-]++|(?!---TRANSACTION|-{8}\s)-)*+)"
 )
 _STATEMENT = re.compile(
     r"thread id \d+[^\n]*\n(?!-|Trx read view|TABLE LOCK)(.*?)(?:\n-|\nTrx read|\Z)", re.S
 )
 _PAGE_BYTES = 16384
 _RATES = {
-    "db.flushes": (r"([\d.]+) fsyncs/s", 1),
-    "db.missed_bytes": (r"([\d.]+) reads/s, [\d.]+ creates/s", _PAGE_BYTES),
+    "db.flushes": (r" ([\d.]++) fsyncs/s", 1),
+    "db.missed_bytes": (r"\n[ \t]*+([\d.]++) reads/s, [\d.]+ creates/s", _PAGE_BYTES),
 }
 
 

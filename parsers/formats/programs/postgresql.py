@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import takewhile
 
 from narrows.model.statements import without_literals
@@ -29,6 +30,9 @@ _STATES = {
     "idle": re.compile(r"Client:|:Client"),
 }
 _HOUSEKEEPING = re.compile(r"Activity:|.*Main$|.*Hibernate$")
+# A loop lists the same few statements with other figures.
+_COUNT = re.compile(r" \d++(?![\w.])")
+_statement = lru_cache(1024)(partial(without_literals, quotes_names=True))
 
 
 def look(figures: Mapping[str, str], sessions: Sequence[Session] = ()) -> Look:
@@ -65,7 +69,7 @@ def _parse(document: Document) -> Reading:
             wait = f"{row.get('wait_event_type', '')}:{row.get('wait_event', '')}"
             count = next((row[name] for name in _COUNTS if name in row), "1")
             if _WAIT.fullmatch(wait) and count.isdecimal():
-                statement = without_literals(row.get("query", ""), quotes_names=True)
+                statement = _statement(_COUNT.sub(" 0", row.get("query", "")))
                 _add_session(found, row.get("state", ""), wait, statement, float(count))
     return reading_of("postgresql", looks)
 

@@ -10,10 +10,12 @@ from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
 _FIGURE = re.compile(
-    r"^[ \t]*(?:(cmdstat_[\w|.-]{1,60}):calls=(\d{1,20}),usec=(\d{1,20})"
-    r"|((?:redis|uptime|server_time|total_commands|evicted|used_cpu|maxmemory)\w*):(\d[\d.]{0,30})\s*$)",
+    r"\n[ \t]*+(?:(cmdstat_[\w|.-]{1,60}):calls=(\d{1,20}),usec=(\d{1,20})"
+    r"|((?:redis|uptime|server_time|total_commands|evicted|used_cpu|maxmemory)\w*+)"
+    r":(\d[\d.]{0,30})[ \t]*$)",
     re.MULTILINE,
 )
+_OF_COMMANDS = {"calls": ("db.command_calls", 1), "usec": ("db.command_time", 1e-6)}
 
 
 def look(figures: Mapping[str, str], sessions: Sequence[Session] = ()) -> Look:
@@ -24,16 +26,16 @@ def look(figures: Mapping[str, str], sessions: Sequence[Session] = ()) -> Look:
     thread = "_main_thread" * ("used_cpu_user_main_thread" in figures)
     found.total("db.main_thread", get(f"used_cpu_user{thread}"), get(f"used_cpu_sys{thread}"))
     for name, value in figures.items():
-        if command := re.fullmatch(r"cmdstat_(.+):(calls|usec)", name):
-            metric, scale = ("calls", 1) if command[2] == "calls" else ("time", 1e-6)
-            part = command[1].upper().replace("|", " ")
-            found.total(f"db.command_{metric}", value, scale=scale, part=part)
+        command, _, what = name.removeprefix("cmdstat_").rpartition(":")
+        if what in _OF_COMMANDS:
+            metric, scale = _OF_COMMANDS[what]
+            found.totals[metric][command.upper().replace("|", " ")] = float(value) * scale
     return found
 
 
 def _parse(document: Document) -> Reading:
     pairs: list[tuple[str, str]] = []
-    for command, calls, microseconds, name, value in _FIGURE.findall(document.text):
+    for command, calls, microseconds, name, value in _FIGURE.findall("\n" + document.text):
         own = [(f"{command}:calls", calls), (f"{command}:usec", microseconds)]
         pairs += own if command else [(name, value)]
     groups = list(in_turn(pairs))

@@ -10,7 +10,7 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Signs
 
 _THREAD = re.compile(r'\n[ \t]*"([^\n]{0,200}?)"(?=[^\n]*(?:tid=|prio=|Id=|#\d))')
-_FRAME = re.compile(r"\bat (?:[\w.@-]*/)*([\w$.<>]+)\(")
+_FRAME = re.compile(r"at (?<!\wat )(?:[\w.@-]*+/)*+([\w$.<>]++)\(")
 _OBJECT = r" +<(?:0x)?([0-9a-f]+)> \(a ([\w$.]+)"
 _WANTED = re.compile(
     rf"- (?:waiting to (?:re-)?lock(?: in wait\(\))?|parking to wait for){_OBJECT}"

@@ -1,16 +1,32 @@
-"""A format that is a few figures, each in a line that one pattern finds."""
+"""Formats that are a few figures, each in a line that one pattern finds."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
 
 from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.grid import Grid, Instances
 from narrows.parsers.formats.linux.common import LineStart
-from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.formats.reading import Format, Reading, Samples
+from narrows.parsers.text.cells import Figures
 
 NUMBER = r"\d{1,12}(?:\.\d{1,9})?"
 Figure = tuple[str, str, float]  # its metric, instance and value
 
-_HEAD = 2**15
+HEAD, _CLOSING = 2**15, 2**10
+
+
+def add_worst(grid: Grid, metric: str, figures: Mapping[str, Figures], of: Instances) -> None:
+    """Of each dated round, or of all rows without a date. An instance stands at `{}` in a key."""
+    grid.by_date()
+    table = np.full((len(figures), len(grid.ends), len(of.names)), np.nan)
+    for own, values in zip(table, figures.values(), strict=True):
+        np.fmax.at(own.ravel(), grid.sample_of * len(of.names) + of.of_row, values)
+    names = [key.format(name) for name in of.names for key in figures]
+    if names:
+        rows = table.transpose(1, 2, 0).reshape(-1, len(names))
+        grid.reading.snapshots.append(Samples(metric, names, rows, grid.ends, grid.seconds))
 
 
 def summary_format(
@@ -30,4 +46,7 @@ def summary_format(
             reading.totals(metric, values)
         return reading
 
-    return Format(name, "Linux", command, lambda one: bool(start.search(one.text[:_HEAD])), parse)
+    def recognises(document: Document) -> bool:
+        return any(map(start.search, {document.text[:HEAD], document.text[-_CLOSING:]}))
+
+    return Format(name, "Linux", command, recognises, parse)

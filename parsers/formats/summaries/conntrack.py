@@ -1,15 +1,23 @@
 """`conntrack -S`: each CPU's failures to track a connection."""
 
-from narrows.parsers.formats.summaries.common import summary_format
+import re
 
-_ROW = r"cpu=(\d+)\s.*\binsert_failed=(\d{1,20}) +drop=\d+ +early_drop=(\d{1,20}) "
+from narrows.parsers.formats.document import Document
+from narrows.parsers.formats.linux.common import linux_format
+from narrows.parsers.formats.matching import matched_grid
+from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.summaries.common import add_worst
+from narrows.parsers.text.cells import replacing
 
-FORMAT = summary_format(
-    "conntrack -S",
-    "conntrack -S",
-    _ROW,
-    lambda cpu, failed, evicted: [
-        ("conntrack.failures", f"{cpu}/insert_failed", float(failed)),
-        ("conntrack.failures", f"{cpu}/early_drop", float(evicted)),
-    ],
-)
+_SIGN = r"cpu=\d+\s.*\binsert_failed=\d+ +drop=\d+ +early_drop=\d+ "
+_ROW = re.compile(r"^cpu (?P<cpu>\d+) .*\binsert_failed (?P<failed>\d+) .*_drop (?P<early>\d+) ")
+
+
+def _parse(document: Document) -> Reading:
+    grid = matched_grid(document, Reading(), document.cells(edit=replacing({}, "=")), _ROW)
+    failures = {"{}/insert_failed": grid.figures("failed"), "{}/early_drop": grid.figures("early")}
+    add_worst(grid, "conntrack.failures", failures, grid.instances("cpu"))
+    return grid.reading
+
+
+FORMAT = linux_format("conntrack -S", "conntrack -S", _SIGN, _parse, unfolds=True)

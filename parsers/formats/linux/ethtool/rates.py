@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
+
 from narrows.parsers.drivers import plan_counters
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import linux_format, named_nic
-from narrows.parsers.formats.reading import Reading
+from narrows.parsers.formats.reading import Reading, Samples
 from narrows.parsers.formats.rounds import in_turn
 from narrows.parsers.formats.signs import Signs
 
@@ -19,9 +21,12 @@ def _parse(document: Document) -> Reading:
         names = list(dict.fromkeys(name for screen in own for name in screen))
         plan = plan_counters(nic, names, document.driver)
         named_nic(reading.inventory, nic).probable_driver = plan.driver
-        for screen in own:
-            for (metric, _), rates in plan.totals([screen.get(one, 0.0) for one in names]).items():
-                reading.sample(metric, rates)
+        columns = np.array([[screen.get(one, 0.0) for screen in own] for one in names])
+        untimed = np.full(len(own), np.nan)
+        for (metric, _), rates in plan.totals(list(columns)).items():
+            reading.add(
+                Samples(metric, list(rates), np.array([*rates.values()]).T, untimed, untimed)
+            )
     return reading
 
 

@@ -52,7 +52,8 @@ def recognises(document: Document) -> bool:
 def parse(document: Document) -> Reading:
     """The link given is the narrowest between the card and the CPU, so it stands for the card's."""
     reading = Reading()
-    for driver, address, speed, width, best_speed, best_width in _LINE.findall(document.text):
+    links = "\n".join(line for line in document.text.split("\n") if "PCIe bandwidth" in line)
+    for driver, address, speed, width, best_speed, best_width in _LINE.findall(links):
         reading.inventory.pci[address] = PciDevice(
             speed=float(speed),
             width=int(width),

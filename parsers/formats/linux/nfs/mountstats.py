@@ -94,5 +94,6 @@ FORMAT = linux_format(
     r"(?:READ|WRITE|GETATTR): [0-9]+(?: [0-9]+){7}|backlog wait: \d",
     _parse,
     unfolds=True,
+    passed_over=r"(?:bytes|events|xprt):",
 )
 SIGNS = Signs(openings=(Opening(r"device \S+ mounted on ", "hint", r"/mountstats"),))
