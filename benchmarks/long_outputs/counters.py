@@ -42,6 +42,11 @@ COUNTERS = {
         "Timestamp,CPUs,Area,Value,Unit,Description,Sample,Stddev,Multiplex,Bottleneck,Idle\n",
         ",",
     ),
+    "perf iostat": Tool(
+        each("{t:6d}.000000000 0000:@" + 4 * " {r9000:20d}" + "\n", [16, 64, 96]),
+        "#    time    port   Inbound Read(MB)  Inbound Write(MB)  Outbound Read(MB)  "
+        "Outbound Write(MB)\n",
+    ),
     "pcm CSV": Tool(
         "{day:s},{clock:s}.000" + 65 * _PCM_FIGURES + "\n",
         "System,System" + 10 * ",System" + each(10 * ",Core@ (Socket 0)", 64) + "\n"

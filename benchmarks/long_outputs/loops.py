@@ -2,11 +2,11 @@
 
 from .writing import Tool, each
 
-_DATE = "{day:s} {clock:s}\n"
+DATE = "{day:s} {clock:s}\n"
 
 
 def _dated(body: str) -> Tool:
-    return Tool(_DATE + body)
+    return Tool(DATE + body)
 
 
 _DISKS, _NICS = [f"nvme{n}n1" for n in range(12)], ["eth0", "eth1"]
@@ -172,6 +172,37 @@ LOOPS = {
             "app 9@ {r90:.1f} 0.1 912344 5{r9999:04d} ? Ssl 10:00 {c2}:{r60:02d} java -Xmx4g\n", 50
         )
     ),
+    "conntrack -S": _dated(
+        each(
+            "cpu=@   \tfound={c9} invalid={c90} insert=0 insert_failed={c3} drop={c3} "
+            "early_drop=0 error=0 search_restart={c90}\n",
+            64,
+        )
+    ),
+    "/proc/vmstat": _dated(
+        each("nr_@ {r900000}\n", ["free_pages", "dirty", "writeback", "mapped", "anon_pages"])
+        + each("pg@ {c9000}\n", ["pgin", "pgout", "fault", "majfault", "free", "activate"])
+        + each("pgscan_@ {c900}\npgsteal_@ {c900}\n", ["kswapd", "direct"])
+        + "pswpin 0\npswpout 0\nallocstall_normal {c3}\ncompact_stall 0\noom_kill 0\n"
+    ),
+    "numastat": _dated(
+        "                           node0           node1\n"
+        + each("@      {c9000:15d} {c9000:15d}\n", ["numa_hit", "numa_miss", "numa_foreign"])
+        + each("@      {c9000:15d} {c9000:15d}\n", ["interleave_hit", "local_node", "other_node"])
+    ),
+    "kubectl top": _dated(
+        "NAME      CPU(cores)   CPU%   MEMORY(bytes)   MEMORY%\n"
+        + each("node-@   {r4000}m        {r99}%    {r16000}Mi          {r99}%\n", range(10, 30))
+    ),
+    "nvidia-smi": _dated(
+        each(
+            "|   @  NVIDIA H100 80GB HBM3      On  |   00000000:1@:00.0 Off |              0 |\n"
+            "| N/A   5{r9}C    P0   {r700:3d}W /  700W |  7{r9999:04d}MiB /  81559MiB | {r99:3d}%  "
+            "Default |\n|                                     |                       | Disabled |"
+            "\n+-------------------------------------+------------------------+----------------+\n",
+            8,
+        )
+    ),
     "uptime": _dated(" {clock:s} up 3 days,  2 users,  load average: {r9:.2f}, {r9:.2f}, 1.00\n"),
 }
 
@@ -179,10 +210,14 @@ LOOPS = {
 def _in_turn(commands: str, *tools: str) -> Tool:
     """One loop of several tools, under the command line if there is one."""
     typed = f"$ while true; do date '+%F %T'; {commands}; sleep 1; done\n" if commands else ""
-    return Tool(_DATE + "".join(LOOPS[one].round.removeprefix(_DATE) for one in tools), typed)
+    return Tool(DATE + "".join(LOOPS[one].round.removeprefix(DATE) for one in tools), typed)
 
 
 LOOPS |= {
+    "loop without dates": Tool(
+        LOOPS["/proc/interrupts"].round.removeprefix(DATE),
+        "$ while true; do cat /proc/interrupts; sleep 1; done\n",
+    ),
     "loop of /proc": _in_turn(
         "", "/proc/stat", "/proc/meminfo", "/proc/diskstats", "/proc/net/dev", "pressure", "uptime"
     ),

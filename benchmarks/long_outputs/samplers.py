@@ -1,5 +1,6 @@
 """Tools that print again and again by themselves."""
 
+import re
 from collections.abc import Iterable
 
 from .writing import Tool, each
@@ -37,6 +38,19 @@ _JSON_CPUS = [
     + _fields("nice irq steal guest gnice", "0.00")
     + _fields("idle", "{rest:.2f}")
     for cpu in _CPUS
+]
+_SADF_SHARES = ["%user\t{p40:.2f}", "%system\t{p9:.2f}", "%iowait\t0.00", "%idle\t{rest:.2f}"]
+_ATOP_TICKS = "{p9} {p40} 0 {rest} 0 0 0 0 0 2596 100 0 0"
+_ATOP_ROWS = [
+    ("CPU", f"100 16 {_ATOP_TICKS}"),
+    *(("cpu", f"100 {cpu} {_ATOP_TICKS}") for cpu in range(16)),
+    ("CPL", "16 {r9:.2f} 1.17 0.86 {r90000} {r90000}"),
+    *(("DSK", f"{disk} {{r900}}" + 2 * " {r900} {r90000}" + " 0 0 0 1.92") for disk in _DISKS[:4]),
+    *(("NET", nic + 2 * " {r9000} {r9000000}" + " 10000 1") for nic in _NICS),
+    *(
+        ("PRC", f"9{task} (worker) S 100 {{r30}} {{r9}} 0 120 0 0 {{r16}} 0 900 n")
+        for task in range(10, 50)
+    ),
 ]
 SAMPLERS = {
     "vmstat": Tool(
@@ -146,6 +160,80 @@ SAMPLERS = {
             ["read", "write"],
         )
     ),
+    "sadf -p": Tool(
+        each(each("lab\t1\t{day:s} {clock:s} UTC\tcpu#\t@\n", _SADF_SHARES).replace("#", "@"), 16),
+        delimiter="\t",
+    ),
+    "atop": Tool(
+        "".join(
+            f"{label} lab {{unix}} 2026/03/03 {{clock:s}} 1 {row}\n" for label, row in _ATOP_ROWS
+        )
+        + "SEP\n"
+    ),
+    "collectl": Tool(
+        "{clock:s} {r99:4d} {r20:3d} {r90000:5d} {r90000:6d}  21G {r900:3d}M   1G {r900:3d}M 167M "
+        "184M" + 8 * " {r9000:6d}" + "\n",
+        "#         <--------CPU--------><-----------Memory-----------><----------Disks----------->"
+        "<----------Network---------->\n#Time     cpu sys inter  ctxsw Free Buff Cach Inac Slab  "
+        "Map KBRead  Reads KBWrit Writes   KBIn  PktIn  KBOut  PktOut\n",
+    ),
+    "pmrep": Tool(
+        "{day:s} {clock:s}" + 16 * ",{r400:.3f},{r100:.3f},5{r99:06.3f}" + ",{r9000000:.3f}\n",
+        "Time"
+        + each(each(',"kernel.percpu.cpu.@-cpu#"', ["user", "sys", "idle"]).replace("#", "@"), 16)
+        + ',"network.interface.in.bytes-eth0"\n',
+        ",",
+    ),
+    "BusyBox top": Tool(
+        "Mem: 11{r9999:04d}K used, 1{r9999:04d}K free, 412K shrd, 4122K buff, 21223K cached\n"
+        "CPU: {p20:3.0f}% usr {p20:3.0f}% sys   0% nic {rest:3.0f}% idle   0% io   0% irq   0% sirq"
+        "\nLoad average: {r2:.2f} 1.12 0.61 3/81 {c3}\n"
+        "  PID  PPID USER     STAT   VSZ %VSZ %CPU COMMAND\n"
+        + each("  9@     1 root     S     {r9000:4d}   1% {r20:3d}% /usr/sbin/dnsmasq\n", 30)
+    ),
+    "iotop": Tool(
+        "Total DISK READ: {r900:12.2f} K/s | Total DISK WRITE: {r900:12.2f} K/s\n"
+        "    TID  PRIO  USER     DISK READ  DISK WRITE  SWAPIN      IO    COMMAND\n"
+        + each(
+            "    9@ be/4 postgres {r900:7.2f} K/s {r900:7.2f} K/s  0.00 % {r99:5.2f} % postgres\n",
+            range(10, 30),
+        )
+    ),
+    "ethtool_stats.pl": Tool(
+        "\nShow adapter(s) (eth2) statistics (ONLY that changed!)\n"
+        + each(
+            "Ethtool(eth2    ) stat: {r999:12d} ( {r999:14d}) <= @ /sec\n",
+            (f"rx{ring}_{what}" for ring in ["", *range(16)] for what in ("bytes", "packets")),
+        )
+    ),
+    "lparstat": Tool(
+        " {p40:4.1f} {p20:5.1f}    0.0 {rest:6.1f} {r2:5.2f} {r99:5.1f} {r99:6.1f} {r9000:5d} "
+        "{r9:5d}\n",
+        "System configuration: type=Shared mode=Capped smt=4 lcpu=16 mem=8192MB ent=2.00\n\n"
+        "%user  %sys  %wait  %idle physc %entc  lbusy  vcsw phint\n",
+    ),
+    "nicstat": Tool(
+        "    Time      Int   rKB/s   wKB/s   rPk/s   wPk/s    rAvs    wAvs %Util    Sat\n"
+        + each("{clock:s}     @" + 6 * " {r9000:7.1f}" + " {r60:5.2f}   0.00\n", _NICS)
+    ),
+    "dlstat": Tool(
+        each("           net0    rx      @  {r900:6.2f}K  {r900:6.2f}M\n", 8),
+        "$ dlstat show-phys -r -i 1\n           LINK  TYPE  INDEX    IPKTS   RBYTES\n",
+    ),
+    "intrstat": Tool(
+        "\n      device |"
+        + each("      cpu@ %tim", 4)
+        + "\n-------------+------------------------------------------------------------\n"
+        + each("     ixgbe#@ |" + 4 * " {r9000:9d} {r20:4.1f}" + "\n", 4)
+    ),
+    "cpustat": Tool(
+        each("{t:3d}.00{r9} @  tick {r3000000000:10d} {r3000000000:10d}\n", 64),
+        "$ cpustat -c pic0=Cycle_cnt,pic1=Instr_cnt,sys 1\n   time cpu event      pic0      pic1\n",
+    ),
+    "busstat": Tool(
+        each("{t:-4d} dram@  mem_reads      {r900000:-9d} mem_writes     {r900000}\n", 4),
+        "time dev    event0         pic0      event1         pic1\n",
+    ),
     "Solaris mpstat": Tool(
         "CPU minf mjf xcal  intr ithr  csw icsw migr smtx  srw syscl  usr sys  wt idl\n"
         + each(" @" + 11 * " {r900:4d}" + " {p40:4.0f} {p20:3.0f}   0 {rest:3.0f}\n", 64)
@@ -162,3 +250,11 @@ SAMPLERS = {
         + "link:0:net0:snaptime\t{t}.000000001\n\n"
     ),
 }
+
+SAMPLERS["mpstat | ts"] = Tool(
+    each("Mar 03 {clock:s} @\n", SAMPLERS["mpstat"].round.splitlines()),
+    "Mar 03 01:06:40 " + _BANNER,
+)
+SAMPLERS["mpstat in colour"] = Tool(
+    re.sub(r"\{[pr][^}]*\}", "\x1b[34;22m\\g<0>\x1b[0m", SAMPLERS["mpstat"].round), _BANNER
+)

@@ -5,6 +5,7 @@ A tool is a heading and a round, which is repeated. In a round, a field is repla
     {r40}   a random figure below 40        {c900}  a counter that grows by up to 900
     {p40}   as r40, for a share of 100      {rest}  what the shares before it leave of 100
     {t}     the round's number              {unix}, {clock}, {start}, {day}  its time
+    {gone}, {left}  the time since the start as k6 prints it, and to the end of 99 hours as fio does
 """
 
 import string
@@ -33,14 +34,20 @@ def each(line: str, names: Iterable[object] | int) -> str:
     return "".join(line.replace("@", str(name)) for name in names)
 
 
+def _sexagesimal(seconds: int) -> tuple[int, int, int]:
+    return seconds // 3600, seconds // 60 % 60, seconds % 60
+
+
 def _times(number: int) -> dict[str, object]:
     now, before = (datetime.fromtimestamp(_START + number - back, UTC) for back in (0, 1))
     clocks = {"clock": f"{now:%T}", "start": f"{before:%T}", "day": f"{now:%F}"}
     numbers = {"t": number, "last": number - 1, "unix": _START + number}
+    clocks["gone"] = "{}h{:02}m{:02}.0s".format(*_sexagesimal(number))
+    clocks["left"] = "{:02}h:{:02}m:{:02}s".format(*_sexagesimal(max(99 * 3600 - number, 0)))
     return {"nmon_day": f"{now:%d-%b-%Y}".upper(), **numbers, **clocks}
 
 
-def _rounds(template: str) -> Iterator[str]:
+def rounds_in(template: str) -> Iterator[str]:
     parts = list(string.Formatter().parse(template))
     layout = "".join(
         text.replace("%", "%%") + (f"%{spec or 'd'}" if name else "")
@@ -68,7 +75,7 @@ def _rounds(template: str) -> Iterator[str]:
 def write(tool: Tool, path: Path, size: int) -> None:
     with path.open("w") as file:
         size -= file.write(tool.heading)
-        for number, text in enumerate(_rounds(tool.round), 1):
+        for number, text in enumerate(rounds_in(tool.round), 1):
             if (size := size - file.write(tool.joint * (number > 1) + text)) <= 0:
                 file.write(tool.ending.replace("@", str(number)))
                 return

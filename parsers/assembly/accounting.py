@@ -7,15 +7,19 @@ the row was not used. So this holds for every format, and for damage that no rea
 import pickle
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
+
+import numpy as np
 
 from narrows.model.credentials import mask_text
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.reading import Format, Reading
+from narrows.parsers.transcript.dated import find_loop
 from narrows.parsers.transcript.titles import instant_in, is_prose
 
 _CELL = re.compile(r"[^\s;|,]*\w[^\s;|,]*")
@@ -64,8 +68,8 @@ class Ledger:
     unread: dict[str, Unread] = field(default_factory=dict)
     readings: int = 0
     characters: int = 0
-    # Outputs that were wholly used. Another round of a loop differs only in its figures.
-    sound: set[tuple[str, ...]] = field(default_factory=set)
+    # Outputs that were wholly used. So is another with their layout that gives as many figures.
+    sound: set[tuple[object, ...]] = field(default_factory=set)
 
     def unread_in(self, document: Document, read: Sequence[tuple[Format, Reading]]) -> Unread:
         """For an output, with each format that read it and what that gave."""
@@ -95,52 +99,66 @@ class Ledger:
 
     def _unused(self, document: Document, read: Sequence[tuple[Format, Reading]]) -> list[str]:
         lines, formats = document.text.split("\n"), [entry for entry, _ in read]
-        if self.is_spent or (layout := _layout(document, formats)) in self.sound:
+        if self.is_spent or (layout := _layout(document, read)) in self.sound:
             return []
         whole = [essence(reading) for _, reading in read]
 
-        def is_unused(places: Sequence[int]) -> bool:
+        @cache
+        def is_unused(first: int, last: int) -> bool:
             if self.is_spent:
                 return False
-            text = "\n".join(lines[: places[0]] + lines[places[-1] + 1 :])
+            text = "\n".join(lines[:first] + lines[last + 1 :])
             self.readings += 1
             self.characters += len(text)
             return whole == [_read_again(entry, replace(document, text=text)) for entry in formats]
 
         unused: list[int] = []
-        for block in _blocks(lines, formats):
-            # A reader that stops, or keeps only the first of two, loses a block's last row too.
-            if is_unused(block[-1:]):
-                unused += _unused_ending(block, is_unused)
+        for blocks in _blocks(lines, formats, bool(find_loop(document.text, {}))):
+            # A reader that stops, or keeps one of several, loses the first block or the last.
+            if any(is_unused(one[-1], one[-1]) for one in (blocks[-1], blocks[0])):
+                unused += (at for one in blocks for at in _unused_ending(one, is_unused))
         if not unused:
             self.sound.add(layout)
         return [lines[place] for place in sorted(unused)]
 
 
-def _unused_ending(block: list[int], is_unused: Callable[[list[int]], bool]) -> list[int]:
-    """Of a block whose last row is unused. Mostly that is all of it."""
-    if len(block) == 1 or is_unused(block):
+def _unused_ending(block: list[int], is_unused: Callable[[int, int], bool]) -> list[int]:
+    """Mostly that is none of a block, or all of it."""
+    if not is_unused(last := block[-1], last):
+        return []
+    if is_unused(block[0], last):
         return block
-    starts = range(len(block) - 1)
-    return block[bisect_left(starts, True, 1, key=lambda start: is_unused(block[start:])) :]
+    return block[bisect_left(block, True, 1, key=lambda first: is_unused(first, last)) :]
 
 
-def _layout(document: Document, formats: Sequence[Format]) -> tuple[str, ...]:
-    """Zeros are kept, since a reader may drop a row for one."""
+def _layout(document: Document, read: Sequence[tuple[Format, Reading]]) -> tuple[object, ...]:
+    """A reader may drop a row for its figures, so what it gave is counted too."""
     words = _DIGITS.sub(lambda found: "9" if found[0].strip("0.,") else "0", document.text)
-    return (re.sub(" +", " ", words), *document.command, *(entry.name for entry in formats))
+    given = (
+        (entry.name, one.metric, *one.instances, np.isfinite(one.values).sum())
+        for entry, reading in read
+        for one in reading.samples + reading.snapshots
+    )
+    names = (entry.name for entry, _ in read)
+    return (re.sub(" +", " ", words), *document.command, *names, *given)
 
 
-def _blocks(lines: Sequence[str], formats: Sequence[Format]) -> list[list[int]]:
-    """Rows of one shape that follow each other. The rarest come first, as damage is rare."""
+def _blocks(lines: Sequence[str], formats: Sequence[Format], looped: bool) -> list[list[list[int]]]:
+    """Rows of one shape that follow each other. The rarest come first, as damage is rare.
+
+    In a loop, each is listed with its like from the other rounds.
+    """
     patterns = "|".join(entry.passed_over for entry in formats if entry.passed_over)
     irrelevant = re.compile(rf'\s*+(?:"\w+" ?:|{patterns or "$"})')  # JSON has no rows
     shapes = [
         _shape(line) if not irrelevant.match(line) and _is_row(line) else "" for line in lines
     ]
-    blocks = [list(own) for shape, own in groupby(range(len(lines)), shapes.__getitem__) if shape]
-    seen = Counter(shapes)
-    return sorted(blocks, key=lambda block: (seen[shapes[block[0]]], -block[0]))
+    alike, seen = defaultdict(list), Counter(shapes)
+    for block in (
+        list(own) for shape, own in groupby(range(len(lines)), shapes.__getitem__) if shape
+    ):
+        alike[(shapes[block[0]], len(block)) if looped else block[0]].append(block)
+    return sorted(alike.values(), key=lambda own: (seen[shapes[own[0][0]]], -own[-1][0]))
 
 
 def _shape(line: str) -> str:

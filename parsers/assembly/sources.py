@@ -21,7 +21,7 @@ from narrows.parsers.transcript.commands import measures_nothing
 from narrows.parsers.transcript.wrapping import by_heading, by_width
 
 _FEWEST_ROWS = 3  # with fewer, a file or a command's output is no table of measurements
-_LONGEST_HEADLESS = 2**22
+_LONGEST_HEADLESS, _HEAD = 2**22, 2**14
 
 
 def read_sources(gathered: Gathered, named: Sequence[str]) -> list[Source]:
@@ -119,16 +119,24 @@ def _read(part: Part, metric: str | None, ledger: Ledger) -> _Attempt:
     if by_heading(part.document.text) != part.document.text:
         whole = replace(part, document=part.document.whole())
         part = _with_text(whole, by_heading(whole.document.text))
-    best, text = _accounted(_attempt(part, metric), ledger), part.document.text
-    # Joining does not reach the rows that were set aside, and each try reads them all again.
-    is_long = len(text) > LONGEST_OUTPUT or (part.document.aside and best.readings)
-    if any(best.faults) and not is_long:
-        for joined in by_width(text):
+    best, document = _accounted(_attempt(part, metric), ledger), part.document
+    is_long = len(document.text) > LONGEST_OUTPUT or (document.aside and best.readings)
+    if (best.unread.rows and _starts_wrapped(part)) if is_long else any(best.faults):
+        whole = replace(part, document=document.whole()) if is_long else part
+        for joined in by_width(whole.document.text):
             # Accounting is dear, and can only find more faults.
-            if (other := _attempt(_with_text(part, joined), metric)).is_better(best):
+            if (other := _attempt(_with_text(whole, joined), metric)).is_better(best):
                 other = _accounted(other, ledger)
                 best = other if other.is_better(best) and not ledger.is_spent else best
     return best
+
+
+def _starts_wrapped(part: Part) -> bool:
+    """Each try at joining reads all of a long output again, so its head must gain by it first."""
+    head = next(part.document.pieces())[:_HEAD].decode(errors="ignore").rpartition("\n")[0] + "\n"
+    tries = (_attempt(_with_text(part, one), None) for one in (head, *by_width(head)))
+    rejected = [sum(reading.unread_count for reading in one.readings) for one in tries]
+    return 2 * min(rejected) < rejected[0]
 
 
 def _attempt(part: Part, metric: str | None) -> _Attempt:

@@ -119,9 +119,12 @@ class Gathered:
 
     def _take_text(self, found: PlainFile, file: IO[bytes], size: int) -> None:
         from narrows.parsers.transcript import sightings
+        from narrows.parsers.transcript.undressing import undressed
 
+        file, size = undressed(file, size)
         long = size >= folding.LONG
         content, aside = folding.fold(file, size, sightings) if long else (file.read(size), {})
+        del file
         if not (text := decoding.decode(content)):
             raise InputError(found.name, "it is text in no encoding", "Save it again as UTF-8.")
         try:

@@ -53,7 +53,10 @@ class Moments:
         seconds, borrowed = np.concatenate([r.ends for r in reads]), np.zeros(len(read_of), bool)
         for read, first in zip(reads, firsts.tolist(), strict=True):
             if read.began and np.isnan(seconds[first]):
-                seconds[first], borrowed[first] = read.began.seconds, True
+                pace = read.source.setting.pace
+                later = np.arange(len(read.ends) if pace else 1)
+                seconds[first + later] = read.began.seconds + pace * later
+                borrowed[first + later] = True
         rows = (np.arange(len(read_of)) - firsts[read_of]).astype(np.int32)
         return cls(reads, read_of, rows, seconds, borrowed)
 
@@ -123,14 +126,17 @@ def sittings(sources: Sequence[Source]) -> Iterator[Moments]:
 
 def _reads(source: Source) -> list[Read]:
     reads: list[Read] = []
-    began = source.began
+    began, pace = source.began, source.setting.pace
+    began = began._replace(estimated=True) if began and pace else began
     by_time: dict[bytes, Read] = {}
     for one in source.reading.snapshots:
         read = by_time.get(times := one.ends.tobytes())
         if read is None or read.overlaps({one.metric: one.instances}):
-            # A command's start is the time of its first output only.
+            # A command's start times only its first output, unless it sleeps between them.
             read = by_time[times] = Read(source, began=began)
-            began = None if np.isnan(one.ends[0]) else began
+            if began and np.isnan(one.ends[0]):
+                later = began._replace(seconds=began.seconds + pace * len(one.ends))
+                began = later if pace else None
             reads.append(read)
         read.totals.append(one)
         read.keys.setdefault(one.metric, set()).update(one.instances)

@@ -33,6 +33,7 @@ class Setting:
     batch: int = 0  # commands in the background ran beside the others of their batch
     serving: bool = False  # it is a load tool's server end
     cut: Cut | None = None
+    pace: float = 0.0  # seconds of sleep between its rounds, if it is all of a loop without dates
 
     def then(self, later: "Setting") -> "Setting":
         """The later one, with the title and the changes that no output has taken yet."""

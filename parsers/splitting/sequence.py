@@ -14,11 +14,11 @@ from narrows.parsers.merge.source import TIME_OF_DAY, WALL, Source
 from narrows.parsers.merge.timeline import is_log
 from narrows.parsers.splitting.output import Output
 from narrows.parsers.splitting.piece import Piece
+from narrows.parsers.transcript.dated import MOST_BY_HAND
 
 _NUMBERED = re.compile(NUMBERED_RUN, re.IGNORECASE)
 # A loop starts its tool again within this many seconds.
 _STRAIGHT_ON = 5.0
-_MOST_BY_HAND = 5  # outputs of one tool that somebody pastes without a word
 _LOOK_BACK = 50  # outputs; a long log repeats itself sooner
 
 
@@ -34,7 +34,7 @@ def at_pauses(source: Source) -> list[Source]:
     seconds = np.concatenate([[], *(one.seconds for one in own)])[rows]
     starts = ends - seconds
     cuts = starts[1:][starts[1:] - ends[:-1] > SAME_RUN_GAP]
-    if not 0 < len(cuts) < _MOST_BY_HAND or is_log(seconds):
+    if not 0 < len(cuts) < MOST_BY_HAND or is_log(seconds):
         return [source]
     parts = [deepcopy(replace(reading, samples=[])) for _ in range(len(cuts) + 1)]
     for one in reading.samples:
@@ -132,8 +132,7 @@ def _is_logged(output: Output, outputs: list[Output]) -> bool:
     """A tool that a script starts again and again is one series, whose phases are found later."""
     same = (one for one in outputs if one.source.format == output.source.format)
     return (
-        not output.source.setting.typed
-        and next(islice(same, _MOST_BY_HAND, None), None) is not None
+        not output.source.setting.typed and next(islice(same, MOST_BY_HAND, None), None) is not None
     )
 
 

@@ -14,7 +14,7 @@ from narrows.parsers.merge.source import WALL, Instant, Setting
 from narrows.parsers.text.folding import Aside, fold
 from narrows.parsers.transcript.commands import SILENT, Command, change_made, shown
 from narrows.parsers.transcript.cutting import Step
-from narrows.parsers.transcript.dated import MOST_RESTARTS
+from narrows.parsers.transcript.dated import MOST_BY_HAND
 from narrows.parsers.transcript.loops import by_tool
 from narrows.parsers.transcript.openings import ANY_START, STARTS
 from narrows.parsers.transcript.prompts import find_prompts
@@ -124,6 +124,7 @@ def _settings(steps: list[Step]) -> Iterator[Setting]:
             background=command.background and not serving,
             batch=batch,
             serving=serving,
+            pace=step.pace,
             cut="position" if _ELISION.search(step.text) else command.cut,
         )
         pending = Setting() if _holds_data(step) else pending
@@ -153,4 +154,4 @@ def sightings(line: str) -> float:
         return math.inf
     start = ANY_START.match(line)
     kind = STARTS[(start.lastindex or 1) - 1].kind if start else None
-    return 2 * MOST_RESTARTS if kind in ("banner", "result") else 1
+    return 2 * MOST_BY_HAND if kind in ("banner", "result") else 1

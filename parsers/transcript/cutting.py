@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
+from operator import eq
 
 from narrows.parsers.files.naming import device_of
 from narrows.parsers.text.folding import Aside, NeedsWholeText, is_folded
 from narrows.parsers.transcript.commands import SILENT, Command, change_made, seconds_taken
-from narrows.parsers.transcript.dated import uncut_loop
+from narrows.parsers.transcript.dated import prints_totals, uncut_loop
 from narrows.parsers.transcript.openings import opening_of
 from narrows.parsers.transcript.shell import CommandLine
 from narrows.parsers.transcript.titles import instant_in
@@ -29,6 +30,7 @@ class Step:
     terminal: str | None = None  # the host in the prompt
     doubt: str | None = None  # what was guessed about it
     loop: Sequence[Command] = ()  # the commands of a round, if the text is all of a loop's
+    pace: float = 0.0  # seconds between its rounds, if they have no dates
 
 
 def _prints(command: Command) -> bool:
@@ -88,7 +90,7 @@ def cut_by_commands(line: CommandLine, text: str, aside: Aside) -> list[Step]:
         return [
             Step(one, text if _prints(one) else "", seconds_taken(one)) for one in line.commands
         ]
-    if steps := _uncut(line, text, aside):
+    if steps := _uncut(line, text, aside) or _paced(line, text):
         return steps
     if is_folded(text) and (line.repeats_from is not None or len(set(printing)) < len(printing)):
         raise NeedsWholeText
@@ -130,11 +132,32 @@ def _cut_evenly(commands: list[Command], printing: list[Command], text: str) -> 
     return [Step(one, next(parts) if _prints(one) else "", seconds_taken(one)) for one in commands]
 
 
+def _paced(line: CommandLine, text: str) -> list[Step]:
+    """A loop of `sleep` and one tool that prints running totals, as one step."""
+    tools = [one for one in line.commands if one.name != "sleep"]
+    pauses = [seconds_taken(one) or 0.0 for one in line.repeated if one.name == "sleep"]
+    if line.repeats_from != 0 or len(tools) != 1 or seconds_taken(tools[0]) != 0 or not sum(pauses):
+        return []
+    if not _prints(tool := tools[0]) or not prints_totals(text, tool.words):
+        return []
+    ended = Step(Command(("sleep",)), "", sum(pauses)), Step(Command(("wait",)), "", None)
+    return [Step(tool, text, 0.0, pace=sum(pauses)), *ended]
+
+
+def _goes_round(line: CommandLine) -> bool:
+    """Whether the same commands follow each date, and none of them alters the host."""
+    commands = [*line.commands, *line.repeated]
+    dates = [at for at, one in enumerate(commands) if one.name == "date"]
+    own = commands[dates[0] :]
+    repeats = all(map(eq, own, commands[dates[1] :]))
+    return repeats and not any(map(change_made, own))
+
+
 def _uncut(line: CommandLine, text: str, aside: Aside) -> list[Step]:
-    """A long loop as one step, after those of the commands before its first date."""
+    """A loop as one step, after those of the commands before its first date."""
     commands = list(filter(_prints, [*line.commands, *line.repeated]))
     dates = [at for at, one in enumerate(commands) if one.name == "date"]
-    if len(dates) < 2:
+    if len(dates) < 2 or not (is_folded(text) or _goes_round(line)):
         return []
     tools = [one for one in commands[dates[0] :] if one.name not in ("date", "echo", "printf")]
     own = commands[dates[0] + 1 : dates[1]]
@@ -142,7 +165,7 @@ def _uncut(line: CommandLine, text: str, aside: Aside) -> list[Step]:
     if not tools or (len(subjects) > 1 and not subjects.issubset(own)):
         return []
     named = max(tools, key=subjects.__contains__)
-    if not (loop := uncut_loop(text, aside, named.words)) or not (loop.is_long or is_folded(text)):
+    if not (loop := uncut_loop(text, aside, named.words)):
         return []
     before = CommandLine(line.commands[: line.commands.index(commands[dates[0]])])
     steps = cut_by_commands(before, text[: loop.start], aside) if dates[0] else []

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.loads.common import FAMILY as LOADS
+from narrows.parsers.formats.reading import Format, Reading
 from narrows.parsers.formats.registry import formats_of
 from narrows.parsers.text.folding import Aside, is_folded, unfolded
 from narrows.parsers.transcript.titles import instant_in
 
-# More starts of one tool than this are a loop's, which is one output.
-MOST_RESTARTS = 40
-_BEFORE_A_LOOP = 2**15  # characters
+MOST_BY_HAND = 5  # outputs of one tool that somebody pastes without a word
+_BEFORE_A_LOOP, _FIRST_LINES = 2**15, 2**12  # characters
 _MAY_BE_DATE = re.compile(r"\d\d[:分분] ?\d\d|1\d{9}")
 
 
@@ -21,7 +22,6 @@ class Loop(NamedTuple):
     start: int  # of its first date
     date: str  # a pattern for the lines of its dates
     first_round: str
-    is_long: bool  # it has more than MOST_RESTARTS rounds
 
 
 def find_loop(text: str, aside: Aside) -> Loop | None:
@@ -37,13 +37,13 @@ def find_loop(text: str, aside: Aside) -> Loop | None:
     # One date may stand above a very long output, so the dates are counted before any is cut at.
     find = re.compile(rf"\n{date}(?=\n)".encode()).finditer
     dates = (one for piece in unfolded(text[start:], aside) for one in find(b"\n" + piece))
-    if (count := len(list(islice(dates, MOST_RESTARTS + 1)))) < 2:
+    if (count := len(list(islice(dates, MOST_BY_HAND + 1)))) < 2:
         return None
     first = [body for _, body in islice(rounds_of(unfolded(text[start:], aside), date), 1, 3)]
     alike = count > 2 and first[0].count(b"\n") == first[1].count(b"\n")
-    if not (alike or count > MOST_RESTARTS or is_folded(text)):
+    if not (alike or count > MOST_BY_HAND or is_folded(text)):
         return None
-    return Loop(start, date, first[0].decode()[1:] + "\n", count > MOST_RESTARTS)
+    return Loop(start, date, first[0].decode()[1:] + "\n")
 
 
 def _like(part: re.Match[str]) -> str:
@@ -61,6 +61,33 @@ def uncut_loop(text: str, aside: Aside, command: tuple[str, ...] = ()) -> Loop |
         return loop
     formats = formats_of(Document("", loop.first_round, command))
     return loop if formats and all(one.unfolds and one.family != LOADS for one in formats) else None
+
+
+def readings_of(head: str, command: tuple[str, ...] = ()) -> dict[Format, Reading]:
+    """What the formats find in the first lines of an output."""
+    document, found = Document("", head, command), {}
+    for entry in formats_of(document):
+        with suppress(Exception):  # it is reported when the output itself is read
+            reading = entry.parse(document)
+            if reading.samples or reading.snapshots or reading.loads:
+                found[entry] = reading
+    return found
+
+
+def prints_totals(text: str, command: tuple[str, ...]) -> bool:
+    """Whether it holds only running totals without times, whose formats find the rounds."""
+    head = text[: text.find("\n", _FIRST_LINES) + 1 or None]
+    once, twice = readings_of(head, command), readings_of(2 * head, command)
+
+    def rounds(reading: Reading) -> int:
+        return sum(len(one.ends) for one in reading.snapshots)
+
+    return bool(once) and all(
+        entry.unfolds
+        and (one.clock, one.samples) == ("relative", [])
+        and rounds(twice.get(entry, one)) > rounds(one)
+        for entry, one in once.items()
+    )
 
 
 def rounds_of(pieces: Iterable[bytes], date: str) -> Iterator[tuple[bytes, bytes]]:

@@ -36,7 +36,7 @@ def by_tool(document: Document, commands: Sequence[Command]) -> list[tuple[Step,
     stamp = Step(Command(("date",)), "", 0.0)
     tell_apart([stamp, *steps, stamp, *map(replace, steps)])
     _, before = next(rounds := rounds_of(document.pieces(), loop.date))
-    outputs = _dealt(rounds, [_start_like(step.text) for step in steps])
+    outputs = _dealt(rounds, [re.compile(f"\n{start_like(step.text)}".encode()) for step in steps])
     head = Step(Command(document.command), before.decode(), None, device=document.device)
     return [(head, BytesIO(before[1:] + b"\n")), *zip(steps, outputs, strict=True)]
 
@@ -72,8 +72,8 @@ def _at_hints(step: Step) -> Iterator[Step]:
         yield replace(step, text=step.text[start:end])
 
 
-def _start_like(text: str) -> re.Pattern[bytes]:
-    """Finds the line end before a line that starts as the text does, but for its figures."""
+def start_like(text: str) -> str:
+    """A pattern for a line that starts as the text does, but for its figures."""
 
     def like(word: str) -> str:
         if re.fullmatch(r"[\da-f]{8}", word):
@@ -82,7 +82,7 @@ def _start_like(text: str) -> re.Pattern[bytes]:
         return re.escape(kept) + r"\d\S*" * count
 
     words = text.lstrip().partition("\n")[0].split()[:_TELLING_WORDS]
-    return re.compile((r"\n[ \t]*+" + r"[ \t]++".join(map(like, words)) + r"(?!\S)").encode())
+    return r"[ \t]*" + r"[ \t]+".join(map(like, words)) + r"(?:\s|$)"
 
 
 def _dealt(rounds: Iterable[tuple[bytes, bytes]], starts: list[re.Pattern[bytes]]) -> list[BytesIO]:

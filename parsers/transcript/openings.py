@@ -2,16 +2,25 @@
 
 import re
 from functools import cache
+from types import ModuleType
 
+from narrows.parsers.formats import loads
 from narrows.parsers.formats.registry import all_signs
+from narrows.parsers.formats.signs import Opening
 from narrows.parsers.transcript.commands import Command
 
 _INDENT = r"[ \t]*+"
-_OPENINGS = [
-    one._replace(command=one.command or rf"^(?:{'|'.join(signs.programs.split())})\b")
-    for signs in all_signs()
-    for one in signs.openings
-]
+
+
+def _openings(*package: ModuleType) -> list[Opening]:
+    return [
+        one._replace(command=one.command or rf"^(?:{'|'.join(signs.programs.split())})\b")
+        for signs in all_signs(*package)
+        for one in signs.openings
+    ]
+
+
+_OPENINGS, OF_LOADS = _openings(), _openings(loads)
 STARTS = [one for one in _OPENINGS if one.kind != "hint"]
 ANY_START = re.compile(rf"^{_INDENT}(?:{'|'.join(f'({one.line})' for one in STARTS)})", re.M)
 _HINTS = (f"({one.line})" for one in _OPENINGS if one.kind == "hint")

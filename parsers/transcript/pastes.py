@@ -10,8 +10,8 @@ from narrows.parsers.formats.signs import Opening
 from narrows.parsers.text.folding import Aside, is_folded
 from narrows.parsers.transcript.commands import Command
 from narrows.parsers.transcript.cutting import Step
-from narrows.parsers.transcript.dated import MOST_RESTARTS, uncut_loop
-from narrows.parsers.transcript.openings import ANY_START, STARTS
+from narrows.parsers.transcript.dated import MOST_BY_HAND, uncut_loop
+from narrows.parsers.transcript.openings import ANY_START, OF_LOADS, STARTS
 from narrows.parsers.transcript.titles import RUN_TITLE, closing_lines, instant_in, is_prose
 
 _LONGEST_PASTE = 2**22  # nobody writes titles into more text than this
@@ -64,18 +64,19 @@ def end_of_output(text: str) -> int:
 def _starts(text: str, aside: Aside) -> Iterator[tuple[int, Opening | None]]:
     current: Opening | None = None
     seen: list[Opening] = []
-    restarts, latest = 0, -1
+    latest, candidates = -1, _outside_loops(text, aside)
     looped = is_folded(text)  # so long a loop is one output, even without dates
-    for position, opening in _outside_loops(text, aside):
+    starts = Counter(_tool_at(text, at) for at, one in candidates if one and one.kind == "banner")
+    for position, opening in candidates:
         goes_on = opening is current and opening and opening.kind == "marker"
         if looped and opening and (opening.kind == "snapshot" or goes_on):
             continue
         if opening is None or opening.kind == "snapshot":
             cut = True
         elif opening.kind in _TELLING:
-            restarts += opening is current
             cut = opening is not current or bool(closing_lines(text, position))
-            cut = cut or (opening.kind == "banner" and restarts < MOST_RESTARTS)
+            by_hand = opening in OF_LOADS or starts[_tool_at(text, position)] <= MOST_BY_HAND
+            cut = cut or (opening.kind == "banner" and by_hand)
         else:
             again = opening in seen
             apart = opening.kind == "heading" or _stands_apart(text, position, latest)
@@ -89,16 +90,21 @@ def _starts(text: str, aside: Aside) -> Iterator[tuple[int, Opening | None]]:
             seen = [*(one for one in seen if one is not opening), opening]
 
 
+def _tool_at(text: str, banner: int) -> str:
+    """Tools that share a banner differ in the heading under it."""
+    return re.sub(r"[\d\s]+|[AP]M", "", "".join(text[banner : banner + 500].split("\n")[:3]))
+
+
 def _outside_loops(text: str, aside: Aside) -> list[tuple[int, Opening | None]]:
     """The candidates, less those that a loop prints. A sampler's few restarts are still its own."""
     candidates = list(_candidates(text))
     if not (loop := uncut_loop(text, aside)):
         return candidates
-    printed = {one for _, one in _candidates(loop.first_round) if one}
-    if not loop.is_long:
-        printed = {one for one in printed if one.kind in ("snapshot", "marker")}
-    counts = Counter(one for _, one in candidates if one and one.kind == "snapshot")
-    printed.update(one for one in counts if counts[one] > MOST_RESTARTS)  # under dates of their own
+    first = {one for _, one in _candidates(loop.first_round)}
+    counts = Counter(one for _, one in candidates if one)
+    often = {one for one in counts if counts[one] > MOST_BY_HAND}
+    printed = {one for one in often if one in first or one.kind == "snapshot"}  # dated apart
+    printed |= {one for one in first if one and one.kind in ("snapshot", "marker")}
     return [pair for pair in candidates if pair[0] < loop.start or pair[1] not in printed]
 
 

@@ -70,6 +70,15 @@ def test_damage_is_named_after_many_sound_rounds_of_a_loop(tmp_path):
     assert any("north 1207 3391 17" in one for one in run.warnings)
 
 
+def test_a_row_that_is_dropped_for_its_digits_is_named_after_a_sound_output(tmp_path):
+    def screen(*names):
+        rows = (f" 412 be/3 root 0.00 B/s 12.11 K/s 0.00 % 97.12 % {name}\n" for name in names)
+        return "$ iotop -bo -n 1\n" + "".join(rows)
+
+    run = load_text(tmp_path, screen("java1", "java2") + screen("java1", "java1"))
+    assert any("Left out a row" in one for one in run.warnings)
+
+
 @pytest.mark.parametrize("name", ["iperf3-bidir.txt", "iperf3-server-tcp.txt", "vegeta.txt"])
 def test_a_result_that_mail_wrapped_and_quoted_is_read_whole(name, tmp_path):
     text = (FIXTURES / "loads" / name).read_text()

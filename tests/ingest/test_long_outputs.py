@@ -1,6 +1,7 @@
 """Setting the bulk of a long output aside, and reading it by columns, changes no figure."""
 
 import re
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ import pytest
 
 import narrows
 from benchmarks.long_outputs import TOOLS, Tool, write
+from benchmarks.long_outputs.writing import rounds_in
 from narrows.parsers.formats import document
 from narrows.parsers.formats.stacks import MOST_STACKS
 from narrows.parsers.text import folding
 from narrows.parsers.text.cells import Cells
+from support.ingest import figures
 
 
 @pytest.mark.parametrize("name", TOOLS)
@@ -23,8 +26,9 @@ def test_a_long_output_gives_what_its_whole_text_gives(name, tmp_path, monkeypat
     monkeypatch.setattr(folding, "_SHORTEST_STRETCH", 20_000)
     monkeypatch.setattr(folding, "unfolded", None)  # reading it all again is right, but slow
     folded = narrows.load(path)
-    assert whole.tables or whole.profile.hotspots
+    assert whole.tables or whole.load or whole.profile.hotspots
     assert (folded.tables.keys(), folded.profile) == (whole.tables.keys(), whole.profile)
+    assert folded.load == whole.load
     for metric in whole.tables:
         pd.testing.assert_frame_equal(folded.frame(metric), whole.frame(metric))
 
@@ -43,7 +47,7 @@ def looped(path, rounds, *outputs, typed=""):
     return narrows.load(path), rounds or len(dates)
 
 
-@pytest.mark.parametrize("rounds", [5, 50, None])
+@pytest.mark.parametrize("rounds", [3, 7, 50, None])
 @pytest.mark.parametrize(
     "outputs",
     [
@@ -59,7 +63,7 @@ def test_each_tool_of_a_loop_has_every_round_and_its_time(outputs, rounds, tmp_p
     assert ("disk.reads" in run.tables) == ("/proc/diskstats" in outputs)
 
 
-@pytest.mark.parametrize("rounds", [5, 50, None])
+@pytest.mark.parametrize("rounds", [3, 7, 50, None])
 def test_no_tool_of_a_loop_takes_the_lines_of_another(rounds, tmp_path):
     counters = "NIC statistics:\n     rx_packets: {t}%s\n     tx_packets: {t}\n"
     outputs = counters % "00", counters % "000", "ss -s"
@@ -69,7 +73,7 @@ def test_no_tool_of_a_loop_takes_the_lines_of_another(rounds, tmp_path):
     assert "nic.counter" not in run.tables
 
 
-@pytest.mark.parametrize("rounds", [5, 50, None])
+@pytest.mark.parametrize("rounds", [3, 7, 50, None])
 def test_vmstat_in_a_loop_starts_each_round_with_the_means_since_boot(rounds, tmp_path):
     heading = "".join(TOOLS["vmstat"].round.splitlines(keepends=True)[:2])
     row = " 1  0      0 8000000  41200 900000    0    0     0     0 100 100 %d  0 %d  0  0\n"
@@ -81,6 +85,36 @@ def test_vmstat_in_a_loop_starts_each_round_with_the_means_since_boot(rounds, tm
 def test_the_sockets_of_a_loop_are_counted_round_by_round(rounds, tmp_path):
     run, _ = looped(tmp_path / "loop.txt", rounds, "ss -tan")
     assert set(run.frame("sockets.count")["time-wait"]) == {50}
+
+
+@pytest.mark.parametrize("rounds", [3, 7, None])
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize(
+    ("tool", "command", "metric"),
+    [
+        ("cpu.stat", "cat cpu.stat", "cgroup.cpu"),
+        ("uptime", "uptime", "cpu.load_average"),
+        ("conntrack -S", "conntrack -S", "conntrack.failures"),
+        ("kubectl top", "kubectl top nodes", "node.use"),
+        ("mountstats", "cat /proc/self/mountstats", "mount.retransmits"),
+    ],
+)
+def test_a_loop_of_any_length_is_one_timed_output(tool, command, metric, typed, rounds, tmp_path):
+    run, rounds = looped(tmp_path / "loop.txt", rounds, tool, typed=command * typed)
+    assert (run.tables[metric].basis, len(run.frame(metric))) == ("timed", rounds - 1)
+    assert len(run.inputs) == 1
+    assert not any("Left out" in warning for warning in run.warnings)
+
+
+@pytest.mark.parametrize("rounds", [3, 7, None])
+def test_a_torn_row_in_the_middle_of_a_loop_is_named(rounds, tmp_path):
+    _, rounds = looped(path := tmp_path / "loop.txt", rounds, "/proc/interrupts")
+    lines = path.read_text().splitlines(keepends=True)
+    at = len(lines) // rounds * (rounds // 2) + 9
+    lines[at] = lines[at][:5] + lines[at][38:]
+    path.write_text("".join(lines))
+    (warning,) = (one for one in narrows.load(path).warnings if one.startswith("Left out"))
+    assert " ".join(lines[at].split()[:3]) in warning
 
 
 @pytest.mark.parametrize("rounds", [3, 100])
@@ -136,3 +170,89 @@ def test_a_warning_does_not_have_a_long_output_read_again(tmp_path, monkeypatch)
     monkeypatch.setattr(document, "unfolded", lambda *own: calls.append(own) or unfolded(*own))
     assert narrows.load(path).warnings
     assert len(calls) == 1
+
+
+DRESSINGS = {
+    "ts": lambda text, clock: f"Mar 03 {clock} {text}".encode(),
+    "ts with fractions": lambda text, clock: f"2026-03-03 {clock}.{len(text):06} {text}".encode(),
+    "a session log": lambda text, clock: f"[2026-03-03 {clock}] {text}".encode(),
+    "colours": lambda text, _: re.sub(r"\d+\.\d+", "\x1b[34;1m\\g<0>\x1b[0m", text).encode(),
+}
+
+
+def rounds_of(name, count):
+    return list(islice(rounds_in(TOOLS[name].round.removeprefix(DATE)), count))
+
+
+@pytest.mark.parametrize("rounds", [4, 200])
+@pytest.mark.parametrize("dressing", DRESSINGS)
+@pytest.mark.parametrize("name", ["mpstat", "top", "perf stat"])
+def test_what_stands_on_every_line_changes_no_figure(name, dressing, rounds, tmp_path, monkeypatch):
+    text = TOOLS[name].heading + "".join(rounds_of(name, rounds // (1 + (name != "mpstat"))))
+    lines = (DRESSINGS[dressing](line, "01:06:41") for line in text.splitlines(keepends=True))
+    (tmp_path / "dressed.txt").write_bytes(b"".join(lines))
+    (tmp_path / "plain.txt").write_text(text)
+    monkeypatch.setattr(folding, "unfolded", None)
+    dressed, plain = (narrows.load(tmp_path / one) for one in ("dressed.txt", "plain.txt"))
+    assert figures(dressed) == figures(plain)
+
+
+@pytest.mark.parametrize("rounds", [4, 59])
+@pytest.mark.parametrize("dressing", ["ts", "ts with fractions"])
+def test_the_stamps_of_ts_time_a_loop_even_where_a_second_ends_in_a_round(
+    dressing, rounds, tmp_path
+):
+    with (path := tmp_path / "loop.txt").open("wb") as file:
+        for n in range(rounds):
+            rows = [f"     rx{ring}_packets: {1000 * n}\n" for ring in range(200)]
+            for at, line in enumerate(["NIC statistics:\n", *rows]):
+                file.write(DRESSINGS[dressing](line, f"10:{n:02}:{at > 99:02}"))
+    rates = narrows.load(path).frame("ring.rx_packets")
+    assert rates.shape == (rounds - 1, 200)
+    assert rates.to_numpy() == pytest.approx(1000 / 60)
+
+
+@pytest.mark.parametrize(("name", "early"), [("memtier", 0), ("redis-benchmark", 1)])
+def test_progress_lines_that_overwrite_each_other_are_all_read(name, early, tmp_path):
+    text = "".join(rounds_of(name, 4000))
+    rates = re.findall(r"(?:rps=|ops, +)([\d.]+)", text)[early:]
+    (path := tmp_path / "load.txt").write_bytes(
+        (text + TOOLS[name].ending).replace("@", "4000").encode()
+    )
+    assert narrows.load(path).frame("load.operations")["all"].tolist() == list(map(float, rates))
+
+
+@pytest.mark.parametrize("rounds", [3, 2000])
+@pytest.mark.parametrize("dated", ["", "$ date\nTue Mar  3 12:00:00 UTC 2026\n"])
+def test_a_loop_without_dates_is_one_output_that_its_sleep_times(dated, rounds, tmp_path):
+    def counters(n):
+        """A ring joins halfway."""
+        rings = range(8 + (2 * n > rounds))
+        return "NIC statistics:\n" + "".join(f"     rx{at}_packets: {500 * n}\n" for at in rings)
+
+    typed = f"{dated}$ while true; do ethtool -S eth0; sleep 5; done\n"
+    (path := tmp_path / "loop.txt").write_text(typed + "".join(map(counters, range(rounds))))
+    run = narrows.load(path)
+    assert run.frame("ring.rx_packets")["eth0/0"].tolist() == [100] * (rounds - 1)
+    assert "worked out from the commands" in run.warnings[0]
+    assert narrows.load(path, elapsed=rounds - 1).frame("ring.rx_packets").iat[0, 0] == 500
+
+
+def test_a_listing_in_a_loop_without_dates_is_not_added_up(tmp_path):
+    typed = "$ while true; do ss -tan; sleep 5; done\n"
+    (path := tmp_path / "loop.txt").write_text(typed + "".join(rounds_of("ss -tan", 4)))
+    assert set(narrows.load(path).frame("sockets.count")["time-wait"]) == {50}
+
+
+@pytest.mark.parametrize("rounds", [700, 1500])
+def test_a_long_output_that_mail_wrapped_is_joined(rounds, tmp_path):
+    screen = (
+        "Core CPU Avg_MHz Busy% Bzy_MHz TSC_MHz IRQ SMI POLL C1 C1E C3 C6 POLL%\n"
+        "C1% C1E% C3% C6% CPU%c1 CPU%c3 CPU%c6 CoreTmp\n"
+        "3 3 962 51.72 1860 2100 11850 0 32 54 188 9780 0 0.00 0.08 0.14 48.27\n"
+        "0.00 28.48 19.80 0.00 42\n"
+    )
+    (path := tmp_path / "long.txt").write_text(screen * rounds)
+    run = narrows.load(path)
+    assert run.frame("cpu.temperature")["all"].tolist() == [42] * rounds
+    assert run.warnings == []
