@@ -101,12 +101,6 @@ def paths_apart(piece: bytes) -> bytes:
     return text.tobytes()
 
 
-def counted(document: Document, reading: Reading, command: str) -> Reading:
-    if not reading.snapshots:
-        raise unusable(document, "it holds no whole row of counters", command)
-    return reading
-
-
 def without_last_word(document: Document) -> Document:
     """For a long line of many counters: give up the one that may be cut, and keep the rest."""
     return replace(document, text=document.text.rpartition(" ")[0] + "\n")

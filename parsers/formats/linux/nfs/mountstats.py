@@ -7,19 +7,13 @@ from functools import partial
 import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.linux.common import (
-    COUNT,
-    counted,
-    linux_format,
-    whole_cells,
-)
+from narrows.parsers.formats.linux.common import COUNT, linux_format, whole_cells
 from narrows.parsers.formats.linux.nfs.calls import from_means, mount_of
 from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text.cells import Figures
-from narrows.parsers.text.stamps import stamp_lines
 
 _COMMAND = "cat /proc/self/mountstats"
 _MOUNT = re.compile(
@@ -45,15 +39,10 @@ _MEANS = {
 
 def _parse(document: Document) -> Reading:
     cells = whole_cells(document, reading := Reading(), r"\)$")
-    totals, matched = (
-        Totals(document, reading, stamp_lines(cells)),
-        partial(matched_grid, document, reading, cells),
-    )
+    matched = partial(matched_grid, document, reading, cells)
     mounts, options, raw, titles = map(matched, (_MOUNT, _OPTIONS, _RAW, _OPERATION))
-    places, sources = (
-        mounts.above(options.lines, "place", "NFS"),
-        mounts.above(options.lines, "source"),
-    )
+    totals, places = Totals.beside(mounts), mounts.above(options.lines, "place", "NFS")
+    sources = mounts.above(options.lines, "source")
     for place, rows in places.groups():
         source = sources.names[sources.of_row[rows[-1]]]
         reading.inventory.mounts[place] = mount_of(source, *options.words("options", rows[-1:]))
@@ -64,7 +53,7 @@ def _parse(document: Document) -> Reading:
         )
         for name, values in figures.items():
             totals.add(f"mount.{name}", calls_of, grid.lines, values)
-    return counted(document, totals.recorded(), _COMMAND)
+    return totals.recorded()
 
 
 def _totals(raw: Matched) -> dict[str, Figures]:
