@@ -159,6 +159,7 @@ def _may_be_password(word: str) -> bool:
     known = (shapes.AMOUNT, shapes.ADDRESS, shapes.LOAD_TOOL, shapes.SHELL)
     return not (
         word.startswith(("-", "/", "./", "../"))
+        or word == "ALL"  # as in mpstat -P ALL
         or "://" in word
         or shapes.FILE_ENDING.search(word)
         or any(shape.fullmatch(word) for shape in known)

@@ -147,3 +147,8 @@ def test_an_error_does_not_repeat_a_credential():
 def test_any_words_give_as_many_words(words):
     assert len(mask_command(["sh", "-c", *words])) == len(words) + 2
     assert shown_command(["sh", "-c", *words]).startswith("sh -c")
+
+
+def test_all_cpus_are_no_password_unless_the_option_surely_takes_one():
+    assert mask_command(["mpstat", "-P", "ALL", "1"]) == ["mpstat", "-P", "ALL", "1"]
+    assert mask_command(["ipmitool", "-P", "ALL"]) == ["ipmitool", "-P", "***"]
