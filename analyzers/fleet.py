@@ -117,8 +117,8 @@ def _rate(own: Diagnosis, like: Diagnosis) -> float:
         return 0.0
     rate = work.rate or 0.0
     if window and work.history is not None and own.window != window:
-        ends = work.history.index
-        inside = work.history[(ends > window.start) & (ends <= window.end)].dropna()
+        ends, rates = work.history.index.to_numpy(), work.history.to_numpy()
+        inside = rates[(ends > window.start) & (ends <= window.end) & ~np.isnan(rates)]
         rate = float(inside.mean()) if len(inside) else rate
     return rate * coverage(own.run, window)
 

@@ -31,7 +31,9 @@ class Hotspot:
     by_second: dict[int, float] = field(default_factory=dict)
 
     def counted_as(self, share: float, program: str) -> "Hotspot":
-        """As dataclasses.replace, in a quarter of the time."""
+        """As dataclasses.replace, which is slow for thousands."""
+        if share == self.share and program == self.program:
+            return self
         code = self.kernel, self.callers, self.module, self.caller_modules
         return Hotspot(self.symbol, share, *code, program, self.pid, self.by_second)
 

@@ -95,11 +95,11 @@ def _from_disks(view: View) -> Work | None:
         return None
     stacked = moved.index.isin(stacked_disks(view, map(str, moved.index)))
     # An array's bytes are its members' bytes again. Its own count only if they are not all listed.
-    members_shown = moved[~stacked].sum() >= MOST * largest(moved[stacked]).sum()
+    members_shown = moved[~stacked].sum() >= MOST * moved.to_numpy()[stacked].max(initial=0)
     moved = moved[~stacked] if members_shown else largest(moved[stacked])
-    names = [str(name) for name in moved[moved >= BACKGROUND_DISK_BYTES].index]
-    if not names:
+    moved = moved[moved.to_numpy() >= BACKGROUND_DISK_BYTES]
+    if not (names := list(map(str, moved.index))):
         return None
     parts = [view.history(metric, names) for metric in ("disk.read_bytes", "disk.write_bytes")]
     history = None if (both := summed(parts)) is None else both * 8
-    return Work(float(moved[names].sum()) * 8, "bit/s", listed(names), history=history)
+    return Work(float(moved.sum()) * 8, "bit/s", listed(names), history=history)

@@ -23,7 +23,7 @@ def _latencies(view: View) -> dict[str, float]:
     """The slowest first."""
     return {
         str(name): took
-        for name, took in view.rates("disk.latency").sort_values(ascending=False).items()
+        for name, took in sorted(view.rates("disk.latency").items(), key=lambda pair: -pair[1])
         if _CLASS.match(str(name)) and _sum(view, str(name), "reads", "writes") >= _FEWEST_REQUESTS
     }
 

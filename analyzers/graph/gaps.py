@@ -147,8 +147,8 @@ class Gaps:
         if load and load.operation == "op" and load.protocol in ("tcp", "udp", "rdma"):
             return True
         if view.basis("nic.rx_bytes") == "timed":
-            moved = sum(view.rates(f"nic.{way}_bytes").sum() for way in ("rx", "tx"))
-            packets = sum(view.rates(f"nic.{way}_packets").sum() for way in ("rx", "tx"))
+            moved = sum(sum(view.rates(f"nic.{way}_bytes")) for way in ("rx", "tx"))
+            packets = sum(sum(view.rates(f"nic.{way}_packets")) for way in ("rx", "tx"))
             return bool(max(packets, moved / _FULL_FRAME) >= BACKGROUND_PACKETS)
         counted = any(name.startswith(_OF_NETWORKS) for name in view.run.tables)
         cards = any(one.is_network for one in view.inventory.pci.values())

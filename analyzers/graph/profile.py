@@ -1,5 +1,6 @@
 """A profile's samples, by program and by what the CPUs were doing."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -45,6 +46,7 @@ def busy_stacks(view: View, programs: list[Program]) -> list[Hotspot]:
     unlisted = 0.0 if whole else max(1 - sum(shares), 0.0)
     pairs = [pair for pair in zip(spots, shares, strict=True) if pair[1] and not is_idle(pair[0])]
     busy = unlisted + sum(share for _, share in pairs)
+    busy = 1.0 if math.isclose(busy, 1) else busy  # the stacks then need no copies
     names = {key: program.name for program in programs for key in program.processes}
     # Most of a program's short-lived children come and go between two samples of the processes.
     parents = {program.name for program in programs if program.children_cpu}

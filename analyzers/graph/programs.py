@@ -21,7 +21,8 @@ _ROLES = ("server", "generator", "other")
 def thread_times(view: View) -> "pd.Series[float]":
     if "thread.cpu" in view.run.tables:
         return over_window(view, "thread.cpu")
-    return view.rates("thread.user").add(view.rates("thread.system"), fill_value=0)
+    user = view.rates("thread.user")
+    return user if (system := view.rates("thread.system")).empty else user.add(system, fill_value=0)
 
 
 def find_programs(view: View) -> list[Program]:

@@ -50,7 +50,7 @@ def hashed_rings(view: View, name: str) -> int | None:
 def in_service(view: View, name: str, packets: "pd.Series[float]") -> "pd.Series[float]":
     """Several drivers list every ring that they could have, and some keep one for control."""
     nic = view.nic(name)
-    packets = packets.drop(nic.control_rings, errors="ignore")
+    packets = packets.drop(nic.control_rings, errors="ignore") if nic.control_rings else packets
     if most := hashed_rings(view, name):
         packets = packets[(packets.index < most) | (packets > 0)]
     active = packets > 0

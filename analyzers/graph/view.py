@@ -261,8 +261,10 @@ def summed(histories: "Iterable[pd.Series[float] | None]") -> "pd.Series[float] 
     """The sum at each time of those that are known."""
     if not (known := [one for one in histories if one is not None]):
         return None
-    both = pd.concat(known, axis=1)
-    return pd.Series(row_sums(both.to_numpy()), index=both.index, copy=False)
+    if not all(one.index.equals(known[0].index) for one in known):
+        known = [column for _, column in pd.concat(known, axis=1).items()]
+    both = np.array([one.to_numpy() for one in known], float).T
+    return pd.Series(row_sums(both), index=known[0].index, copy=False)
 
 
 def under(values: "pd.Series[float]", prefix: str) -> "pd.Series[float]":
@@ -289,7 +291,7 @@ def added(parts: "Iterable[pd.Series[float]]") -> "pd.Series[float]":
 
 def largest(values: "pd.Series[float]") -> "pd.Series[float]":
     """As `nlargest(1)`, which takes ten times as long."""
-    return values.iloc[[int(values.argmax())]] if len(values) else values
+    return values.iloc[(at := int(values.argmax())) : at + 1] if len(values) else values
 
 
 def by_number(values: "pd.Series[float]") -> "pd.Series[float]":

@@ -106,7 +106,7 @@ def empty_channels(case: Case) -> Fix | None:
 )
 def uneven_channels(case: Case) -> Fix | None:
     traffic = _traffic(case)
-    traffic = traffic[traffic > 0]
+    traffic = traffic[traffic.to_numpy() > 0]
     alike = "Give every channel the same capacity and ranks, and turn on channel interleaving."
     if len(traffic) and traffic.max() >= max(_UNEVEN * traffic.mean(), _BUSY_CHANNEL):
         socket = str(traffic.idxmax()).partition("/")[0]
@@ -175,8 +175,9 @@ def slow_dimms(case: Case) -> Fix | None:
     standing=True,
 )
 def bank_conflicts(case: Case) -> Fix | None:
-    traffic = _traffic(case)
-    shares = case.view.rates("memory.conflicts") * _LINE_BYTES / traffic[traffic >= _BUSY_CHANNEL]
+    if len(shares := case.view.rates("memory.conflicts")):
+        traffic = _traffic(case)
+        shares = shares * _LINE_BYTES / traffic[traffic >= _BUSY_CHANNEL]
     dimms = [dimm for dimm in case.inventory.dimms if dimm.size]
     few_banks = [dimm for dimm in dimms if dimm.banks and dimm.banks <= _FEW_BANKS]
     sparse = few_banks or [dimm for dimm in dimms if dimm.ranks == 1]

@@ -146,7 +146,9 @@ def _confined(case: Case, thread: str) -> list[int]:
     for_generator=True,
 )
 def cgroup_quota(case: Case) -> Fix | None:
-    shares = case.counts("cgroup.throttled_periods") / case.counts("cgroup.periods")
+    if (periods := case.counts("cgroup.periods")).empty and not case.subject.cgroup:
+        return None
+    shares = case.counts("cgroup.throttled_periods") / periods
     shares = shares.dropna().map(lambda share: min(share, 1.0))
     throttled = shares[shares >= _NOTABLE_THROTTLING]
     key = case.subject.cgroup or (str(throttled.idxmax()) if len(throttled) else None)
