@@ -77,7 +77,7 @@ class Matched(Grid):
     def above(self, lines: Places, column: str, none: str = "") -> Instances:
         """For each of some lines, a cell of the last match at or above it."""
         names, of_row = self.instances(column)
-        return Instances([*names, none], latest(self.lines, of_row, lines, len(names)))
+        return Instances([*names, none], latest(self.lines, of_row, lines, np.int32(len(names))))
 
     def described(self, describe: Callable[[re.Match[str]], str]) -> Instances:
         """For what does not depend on a row's figures."""

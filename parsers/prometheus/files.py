@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from prometheus_client.parser import parse_labels
 
 from narrows.model.errors import InputError, UsageError
@@ -34,6 +35,7 @@ from narrows.parsers.text.stamps import seconds_of
 
 _BLOCK = 2**19  # bytes
 _NAME = re.compile(r'[A-Za-z_:][\w:]*(?=\{|$)|\{(?:.*[ ,])?__name__="([\w:]+)"')
+_PAIR = re.compile(r',?(?:[^",]++|"(?:[^"\\]++|\\.)*+"?)++|,$')
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _EXEMPLAR = re.compile(rb" (?<=\d )# \{.*\} \S+( \S+)?$", re.MULTILINE)
 _DATE_LINE = r"^(\d|[A-Z][a-z][a-z],? )"
@@ -61,6 +63,7 @@ class ExpositionFiles:
         if not blocks:
             return
         keys, values, times = map(np.concatenate, zip(*blocks, strict=True))
+        del blocks
         labelled = np.array(["instance" in labels for _, labels in self._keys])[keys]
         stored = labelled & ~np.isnan(times)
         self._store(keys[stored], values[stored], times[stored], None)
@@ -96,17 +99,17 @@ class ExpositionFiles:
         starts, named, valued, ends = _cut(block)
         texts = spans(block, starts, named).dictionary_encode()
         numbers = np.array([self._number(name, text) for text in texts.dictionary.to_pylist()], int)
-        keys = numbers[texts.indices.to_numpy()]
+        keys = numbers[_of_spans(texts.indices, np.int32)]
         used = keys != _UNUSED
         stamped, (figures, times) = used & (valued < ends), np.full((2, len(keys)), np.nan)
         values = spans(block, np.minimum(named + 1, valued)[used], valued[used])
         figures[used] = _floats(values)
         times[stamped] = _floats(spans(block, valued[stamped] + 1, ends[stamped]))
-        unread = values.filter(np.isnan(figures[used])).to_pylist()
+        unread = values.take(2 * np.flatnonzero(np.isnan(figures[used]))).to_pylist()
         self._damaged += sum(word not in ("NaN", "+Inf", "-Inf") for word in unread)
         if not used.any() or np.isnan(times[used]).any():
             others = np.flatnonzero(~used)
-            lines = spans(block, starts[others], ends[others])
+            lines = spans(block, starts[others], ends[others]).drop_null()
             dates = np.asarray(pc.match_substring_regex(lines, _DATE_LINE), bool)
             figures[others[dates]] = seconds_of(lines.filter(dates), timestamp)
             dated = ~used & ~np.isnan(figures)
@@ -136,8 +139,9 @@ class ExpositionFiles:
             return None
 
     def _store(self, keys: Places, values: Floats, times: Floats, target: str | None) -> None:
-        order = np.argsort(keys.astype(np.min_scalar_type(len(self._keys))), kind="stable")
-        keys, times, values = keys[order], times[order], values[order]
+        if np.count_nonzero(changes(keys)) > len(self._keys):  # the series take turns
+            order = np.argsort(keys.astype(np.min_scalar_type(len(self._keys))), kind="stable")
+            keys, times, values = keys[order], times[order], values[order]
         for start, end in pairwise([*np.flatnonzero(changes(keys)).tolist(), len(keys)]):
             self._pieces[int(keys[start]), target].append((times[start:end], values[start:end]))
 
@@ -191,8 +195,17 @@ class ExpositionFiles:
 
 @lru_cache(maxsize=256)
 def _labels(text: str) -> Labels:
-    """A target's series have few different sets."""
-    return {key: value for key, value in parse_labels(text).items() if value and key != "__name__"}
+    """A target's series have few different sets, and all targets' have few different pairs."""
+    pairs = _PAIR.findall(text := text.strip())
+    found = [label for pair in pairs for label in _label(pair)]
+    if "".join(pairs) != text or len(dict(found)) < len(found):
+        raise ValueError(text)
+    return {key: value for key, value in found if value and key != "__name__"}
+
+
+@lru_cache(maxsize=2**12)
+def _label(pair: str) -> list[tuple[str, str]]:
+    return list(parse_labels(pair).items())
 
 
 def _blocks(name: str, file: IO[bytes], head: bytes) -> Iterator[bytes]:
@@ -217,8 +230,10 @@ def _cut(block: bytes) -> tuple[Places, Places, Places, Places]:
     breaks = np.flatnonzero(characters[gaps[2:]] == ord("\n")) + 2
     starts = np.append(0, gaps[breaks] + 1)[:-1]
     # The gap at which a line's last word ends.
-    after_word = np.maximum.accumulate(np.arange(len(gaps)) * (np.diff(gaps, prepend=-1) > 1))
-    final = np.maximum(after_word[breaks], 2)
+    if (trailed := gaps[breaks] - gaps[breaks - 1] <= 1).any():
+        after_word = np.maximum.accumulate(np.arange(len(gaps)) * (np.diff(gaps, prepend=-1) > 1))
+        breaks[trailed] = after_word[breaks[trailed]]
+    final = np.maximum(breaks, 2)
     ends, last, before = np.maximum(gaps[final], starts), gaps[final - 1], gaps[final - 2]
     stamped = (before >= starts) & (characters[last - 1] != ord("}"))
     named = np.where(stamped, before, np.where(last >= starts, last, ends))
@@ -232,7 +247,12 @@ def _floats(words: Any) -> Floats:
     except pa.ArrowInvalid:
         figures = pc.if_else(pc.match_substring_regex(words, _NUMBER), words, "nan")
         figures = figures.cast(pa.float64())
-    return np.asarray(figures.to_numpy(zero_copy_only=False), float)
+    return _of_spans(figures, np.float64)
+
+
+def _of_spans(results: Any, kind: type[np.number[Any]]) -> NDArray[Any]:
+    """Without the nulls between them."""
+    return np.frombuffer(results.buffers()[1], kind, len(results))[::2]
 
 
 def _needed(subject: str, elapsed: float | None) -> float:

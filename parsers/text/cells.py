@@ -5,10 +5,11 @@ a format judges one line of each shape, and the figures are then taken a column 
 Likewise, cells that differ only in their digits have one form, and patterns are tried on the forms.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, islice
-from operator import and_
+from operator import iand, xor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,11 +38,12 @@ _CHANGEABLE = (
     r"|^T[0-9]{4,9}$|^[0-9a-f]{8}$"
 )
 _LONGEST_COUNTER, _LONGEST_GROUPED = 20, 41  # characters
-_MOST_COMMON_DIGITS = 4
+_MOST_COMMON_DIGITS, _COMMON = 4, -1
 _FEW_RARE = 0.45  # of the cells; with more, a search for repeats costs more than it saves
 _TIME_OR_SPAN = r"^[-/. T0]*:00:[-/. T0]*$|^0+\.0+-0+\.0+$"
 _UNIT_SEPARATOR = "\x1f"
-_ROWS_AT_ONCE = 2**11
+_LITTLE_ROOM, _MUCH_ROOM = 2**14, 2**25  # bytes
+_ROWS_AT_ONCE, _CELLS_AT_ONCE = 2**11, 2**15
 
 
 def _cut(data: bytes, delimiter: str | None, repeats: bool) -> tuple[Any, Places, Places]:
@@ -70,7 +72,7 @@ def _cut(data: bytes, delimiter: str | None, repeats: bool) -> tuple[Any, Places
     else:
         codes = np.arange(len(last), dtype=np.int32)
     trimmed = pc.ascii_trim(padded, " \t\r\n\f\v" + (delimiter or ""))
-    counts, filled = np.diff(stops, prepend=0), np.diff(_bounds(trimmed)) > 0
+    counts, filled = stops - np.append(0, stops[:-1]), np.diff(_bounds(trimmed)) > 0
     if delimiter and not filled.take(codes.take(stops - 1)).all():
         starts, own = stops - counts, np.flatnonzero(np.append(True, filled.take(codes)))
         counts = (own.take(own.searchsorted(stops, "right") - 1) - starts).clip(0)
@@ -98,16 +100,21 @@ def _bounds(strings: Any) -> Places:
 
 
 def spans(data: Any, starts: Places, ends: Places) -> Any:
-    """Parts of some bytes, as Arrow strings. They must be in order."""
-    bounds = np.append(np.column_stack([starts, ends]), len(data)).astype(np.int32)
-    every = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
-    return every.take(np.arange(0, len(every), 2))
+    """Parts of some bytes, as Arrow strings. They must be in order.
+
+    A null stands after each, in place of what lies between them, so that nothing is copied.
+    """
+    bounds = np.full(2 * len(starts) + 1, len(data), np.int32)
+    bounds[:-1:2], bounds[1::2] = starts, ends
+    buffers = map(pa.py_buffer, (bounds, data, b"\x55" * (len(starts) // 4 + 1)))
+    return pa.StringArray.from_buffers(len(bounds) - 1, *buffers)
 
 
 def tails(strings: Any, skipped: Places) -> Any:
     """Each without so many of its first bytes."""
     bounds = _bounds(strings)
-    return spans(strings.buffers()[2] or b"", bounds[:-1] + skipped, bounds[1:])
+    every = spans(strings.buffers()[2] or b"", bounds[:-1] + skipped, bounds[1:])
+    return every.take(np.arange(0, len(every), 2))
 
 
 def forms_of(strings: Any) -> tuple[Any, Places]:
@@ -120,6 +127,37 @@ def forms_of(strings: Any) -> tuple[Any, Places]:
     return found.dictionary, found.indices.to_numpy()
 
 
+@lru_cache(maxsize=2**10)
+def _rare_kind(form: str) -> int:
+    """0 for a long figure, and 1 for a time."""
+    if form.count("0") <= _MOST_COMMON_DIGITS:
+        return _COMMON
+    if re.match(_PLAIN, form):
+        return 0 if len(form) <= _LONGEST_COUNTER else _COMMON
+    return 1 if re.match(_TIME_OR_SPAN, form) else _COMMON
+
+
+class _Growing:
+    """Bytes with much room after them, which costs nothing until it is used.
+
+    A bytearray moves whenever it grows by an eighth, and leaves holes as large as itself.
+    """
+
+    def __init__(self) -> None:
+        self._room, self.size = pa.allocate_buffer(0), 0
+
+    def add(self, more: NDArray[Any]) -> None:
+        if (size := self.size + more.nbytes) > len(self._room):
+            room = _LITTLE_ROOM if size < _LITTLE_ROOM else 2 * size + _MUCH_ROOM
+            held, self._room = self.held(), pa.allocate_buffer(room)
+            np.frombuffer(self._room, np.uint8)[: self.size] = np.frombuffer(held, np.uint8)
+        np.frombuffer(self._room, np.uint8)[self.size : size] = more.view(np.uint8)
+        self.size = size
+
+    def held(self) -> Any:
+        return self._room.slice(0, self.size)
+
+
 class _Spellings:
     """Gathers the spellings of one piece after another. The first is that of the empty cell.
 
@@ -127,32 +165,33 @@ class _Spellings:
     """
 
     def __init__(self) -> None:
-        self._text, self._ends = bytearray(), bytearray(np.zeros(2, np.int32))
-        self._times = [np.zeros(1, bool)]
+        self._text, self._ends = _Growing(), _Growing()
+        self._ends.add(np.zeros(2, np.int32))
+        self._times = [np.zeros(1, np.int8)]
         self._common = [pa.array([""])]
         self._pieces: list[tuple[Mask, int]] = []
 
     def __len__(self) -> int:
-        return len(self._ends) // 4 - 1
+        return self._ends.size // 4 - 1
 
     def add(self, own: Any) -> int:
         """Tells how many of them are rare."""
         forms, form_of = forms_of(own)
-        lengths, plain = np.diff(_bounds(forms)), matching(forms, _PLAIN)
-        seldom = np.where(plain, lengths <= _LONGEST_COUNTER, matching(forms, _TIME_OR_SPAN))
-        seldom &= np.asarray(pc.count_substring(forms, "0")) > _MOST_COMMON_DIGITS
-        rare = seldom.take(form_of)
+        kinds = np.full(len(forms), _COMMON, np.int8)
+        figured = np.flatnonzero(np.diff(_bounds(pc.ascii_trim(forms, "-/.: T0"))) == 0)
+        kinds[figured] = list(map(_rare_kind, forms.take(figured).to_pylist()))
+        rare = (kinds := kinds.take(form_of)) != _COMMON
         self._pieces.append((rare, len(self)))
         self._append(own.filter(rare))
-        self._times.append((~plain).take(form_of)[rare])
+        self._times.append(kinds[rare])
         self._common.append(own.filter(~rare))
         return len(self._times[-1])
 
     def _append(self, strings: Any) -> None:
         if len(strings):
             ends = _bounds(strings)[1:]
-            self._ends += (ends + len(self._text)).data
-            self._text += memoryview(strings.buffers()[2])[: ends[-1]]
+            self._ends.add(ends + self._text.size)
+            self._text.add(np.frombuffer(strings.buffers()[2], np.uint8, ends[-1]))
 
     def united(self) -> tuple[Any, Values, Places, Iterator[Places]]:
         """All of them, the common ones' values, all kinds, and each piece's places among them."""
@@ -176,7 +215,7 @@ class _Spellings:
             found[~rare] = np.where(others > 0, others + last, 0)
             return found
 
-        buffers = map(pa.py_buffer, (self._ends, self._text))
+        buffers = self._ends.held(), self._text.held()
         each = (places(*piece, own) for piece, own in zip(self._pieces, parts, strict=False))
         return pa.StringArray.from_buffers(len(self), *buffers), figures, kinds, each
 
@@ -215,28 +254,30 @@ def replacing(replacements: Mapping[str, str], blanks: str = "") -> Callable[[by
     pairs += [(bytes([blank]), b" ") for blank in blanks.encode()]
 
     def edit(piece: bytes) -> bytes:
+        text = bytearray(piece)
         for old, new in pairs:
-            if all(byte in piece for byte in old):
-                piece = _replaced(piece, old, new)
-        return piece
+            if all(byte in text for byte in old):
+                text = _replaced(text, old, new)
+        return bytes(text)
 
     return edit
 
 
-def _replaced(piece: bytes, old: bytes, new: bytes) -> bytes:
-    """As bytes.replace, which is slow to find more than one byte. `old` must not overlap itself."""
-    if len(old) == 1:
-        return piece.replace(old, new)
-    characters, room = np.frombuffer(piece, np.uint8), max(len(piece) - len(old) + 1, 0)
-    hits = reduce(and_, (characters[at : at + room] == byte for at, byte in enumerate(old)))
+def _replaced(text: bytearray, old: bytes, new: bytes) -> bytearray:
+    """As `replace`, but several times quicker, and in place if it can. `old` must not overlap."""
+    if len(old) == 1 and len(new) != 1:
+        return text.replace(old, new)
+    characters, room = np.frombuffer(text, np.uint8), max(len(text) - len(old) + 1, 0)
+    hits = reduce(iand, (characters[at : at + room] == byte for at, byte in enumerate(old)))
     if not hits.any():
-        return piece
+        return text
     if len(new) != len(old):
-        return bytes(pc.replace_substring(pa.array([piece], pa.binary()), old, new)[0].as_py())
-    characters, starts = characters.copy(), np.flatnonzero(hits)
-    for at, byte in enumerate(new):
-        characters[starts + at] = byte
-    return characters.tobytes()
+        replaced = pc.replace_substring(pa.array([text], pa.binary()), old, new)
+        return bytearray(replaced[0].as_buffer())
+    for at, change in enumerate(map(xor, old, new)):
+        if change:
+            characters[at : at + room] ^= hits.view(np.uint8) * change
+    return text
 
 
 def matching(strings: Any, pattern: str) -> Mask:
@@ -370,6 +411,11 @@ class Cells:
         self, codes: Places, scale: float = 1.0, suffixed: float = 1.0, base: float = 1024
     ) -> Figures:
         """NaN where there is none. A figure with a suffix, as 12k, is scaled by `suffixed`."""
+        if len(codes) > _CELLS_AT_ONCE:  # the steps take five times the room of their result
+            found, step = np.empty(codes.shape), _CELLS_AT_ONCE
+            for part in (slice(at, at + step) for at in range(0, len(codes), step)):
+                found[part] = self.figures(codes[part], scale, suffixed, base)
+            return found
         values, powers = self._figures
         # The rare spellings come first. They are converted only now, and many never are.
         places = codes.astype(np.intp) - (len(self.spellings) - len(values))

@@ -85,7 +85,7 @@ def _rows(lines: Any) -> tuple[Any, Figures]:
     sound = matching(forms.view(pa.binary()), _ENDING)[form_of]
     counts = np.full(len(lines), np.nan)
     counts[sound] = tails(lines, lengths).filter(sound).cast(pa.float64())
-    counts[np.asarray(pc.or_(pc.equal(lines, ""), pc.starts_with(lines, "#")))] = 0
+    counts[np.asarray(pc.starts_with(lines, "#")) | (np.asarray(pc.binary_length(lines)) == 0)] = 0
     return stems, counts
 
 

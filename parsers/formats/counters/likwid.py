@@ -159,7 +159,7 @@ FORMAT = Format(
     "LIKWID",
     "Counters",
     "likwid-perfctr -g MEM",
-    showing(_SIGN, within=200_000),
+    showing(_SIGN, "RDTSC", "Counter", within=200_000),
     _parse,
     passed_over=r"\|",
 )

@@ -22,6 +22,7 @@ from narrows.parsers.text.numbers import decimal
 _OF_THE_SYSTEM = re.compile("^system(?: core c-states)?$", re.I)
 _IDLE_STATE = re.compile(r"(C[1-9]\d?)res%")
 _BANNER, _HEAD = 60_000, 1_000_000  # characters
+_CELLS_AT_ONCE = 2**14
 _LINK_SPEED = re.compile(r"^Socket (\d{1,3})\s*$|Max (\w+) link (\d+) speed: ([\d.]+) GB", re.M)
 
 
@@ -131,6 +132,16 @@ def _times(ends: Figures, seconds: float | None) -> tuple[Figures | None, Figure
     usual = np.median(steps)
     # A much longer step is a pause between two runs of the tool.
     return ends, np.append(usual, np.where(steps < 2 * usual, steps, usual))
+
+
+def figures_of(grid: Grid, names: Sequence[str], scale: float) -> Figures:
+    """As `signed`, for many columns of a wide table, whose text is quicker read along its rows."""
+    places = np.array(list(map(grid.columns.index, names)), np.int32)
+    found, step = np.empty((len(names), len(grid))), _CELLS_AT_ONCE // (len(names) + 1) + 1
+    for rows in (slice(start, start + step) for start in range(0, len(grid), step)):
+        codes = grid.cells.at(grid.lines[rows, None], grid.skips[rows, None] + places)
+        found[:, rows] = grid.cells.figures(codes, base=1000).T * scale
+    return found
 
 
 def first_known(*choices: Figures) -> Figures:

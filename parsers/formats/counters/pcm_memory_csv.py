@@ -16,15 +16,19 @@ def sheet_of(document: Document, seconds: float | None) -> Sheet:
     sheet = pcm.new_sheet(document)
     for at, groups in pcm.wide_tables(sheet, seconds):
         for group, grid in groups.items():
-            socket = re.fullmatch(r"SKT(\d{1,3})", group, re.I)
-            for name in dict.fromkeys(grid.columns):
-                if socket and (column := _NAME.fullmatch(name)):
+            if not (socket := re.fullmatch(r"SKT(\d{1,3})", group, re.I)):
+                continue
+            names = [
+                one
+                for one in dict.fromkeys(grid.columns)
+                if _NAME.fullmatch(one) or _TIER.fullmatch(one)
+            ]
+            for name, values in zip(names, pcm.figures_of(grid, names, 1e6), strict=True):
+                if column := _NAME.fullmatch(name):
                     channel = at.named(f"{socket[1]}/{column[1] or ALL}")
-                    sheet.add(f"memory.{column[2].lower()}_bytes", channel, grid.signed(name) * 1e6)
-                elif socket and (tier := _TIER.fullmatch(name)):
-                    pcm.add_tier(
-                        sheet, at.named(socket[1]), tier[1] or "CXL", grid.signed(name) * 1e6
-                    )
+                    sheet.add(f"memory.{column[2].lower()}_bytes", channel, values)
+                elif tier := _TIER.fullmatch(name):
+                    pcm.add_tier(sheet, at.named(socket[1]), tier[1] or "CXL", values)
     return sheet
 
 

@@ -12,7 +12,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, labelled_grid
 from narrows.parsers.text import delimited
 
-_SIGN = re.compile(r"retiring|_bound| bound|memory_bandwidth", re.IGNORECASE)
+_METRIC_WORDS = ("retiring", "_bound", " bound", "memory_bandwidth")
 _UNIT = re.compile(r"(%\w*|percent of slots|ns|[MG]B/s) +")
 _PLACES = ("#", "time", "cpu", "cpus", "core", "die", "socket", "node", "")
 _TIME = r"^\d+[.,]\d{9}$"
@@ -22,7 +22,7 @@ _OTHER_TOOLS = re.compile(r"\(%\)")
 
 def _header(line: str) -> tuple[list[str], str | None]:
     """The metrics' names and the delimiter, if this line is a header."""
-    if len(line) > 20_000 or not _SIGN.search(line) or _OTHER_TOOLS.search(line):
+    if len(line) > 20_000 or not _has_sign(line) or _OTHER_TOOLS.search(line):
         return [], None
     delimiter = next((mark for mark in ";," if mark in line), None)
     line = _UNIT.sub(lambda unit: " %" if unit[1][0] in "%p" else " ", line)
@@ -87,9 +87,13 @@ def _socket(place: str) -> str:
     return found[1] if found else ALL
 
 
+def _has_sign(text: str) -> bool:
+    return any(map(text.lower().__contains__, _METRIC_WORDS))
+
+
 def _recognises(document: Document) -> bool:
     head = document.text[:100_000]
-    return bool(_SIGN.search(head) and _grids(Sheet(Document("", head))))
+    return _has_sign(head) and bool(_grids(Sheet(Document("", head))))
 
 
 FORMAT = sheet_format(

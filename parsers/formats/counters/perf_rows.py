@@ -51,6 +51,7 @@ class Row:
     running: Figures  # share of the time that it had a counter
     cpus_utilized: Figures
     is_counted: bool
+    coverage: float  # the least of `running`, where it counted
     timing: Callable[[], Figures]  # the seconds that each of the counters merged in this row ran
 
 
@@ -148,16 +149,20 @@ def layouts_of(
         rows = []
         words = (grid.words(name, places[0]) for name in ("event", "unit", "scope", "value"))
         amounts, shares, used = (one[places.T] for one in (values, running, utilized))
-        counted = np.any(~np.isnan(amounts), axis=1)
+        counted, least = np.any(~np.isnan(amounts), axis=1), _least(shares, amounts)
         for n, (own, event, unit, scope, value) in enumerate(zip(places.T, *words, strict=True)):
             scope = f"CPU{scope}" if scope.isdecimal() else scope
             name = _as_printed(event)
             if not unit and name.startswith(_CLOCKS) and _is_old_clock(amounts[n], ran()[own]):
                 unit = "msec"
             is_label = not value and "ran" not in grid.columns
-            figures = amounts[n], shares[n], used[n], bool(counted[n]), partial(timing, own, scope)
-            rows.append(Row(name, unit, scope, is_label, *figures))
+            figures = amounts[n], shares[n], used[n], bool(counted[n]), float(least[n])
+            rows.append(Row(name, unit, scope, is_label, *figures, partial(timing, own, scope)))
         yield places, rows
+
+
+def _least(shares: Figures, values: Figures) -> Figures:
+    return np.asarray(shares.min(axis=-1, initial=1.0, where=~np.isnan(values)))
 
 
 @lru_cache(maxsize=4096)
@@ -238,15 +243,15 @@ def _add_rows(sheet: Sheet, at: At, rows: list[Row], whole_host: bool) -> set[st
             instance = f"{series_name(row.event)}/{_scope(row)}"
             sheet.total("event.count", at.named(instance), row.values)
             continue
-        values, shares = row.values, row.running
+        values, share = row.values, row.coverage
         if row.unit in _BYTES:
             unit = _BYTES[_REALLY.get((role, row.unit), row.unit)]
             values = values * unit / next(iter(ROLES[role].values()))
         if role == "controller_clock" and sub_channels:  # Xeon 6, whose clock is halved again
             role = "controller_half_clock"
         if (both := hybrid.get((role, row.scope))) is not None:
-            values, shares = np.nan_to_num(values) * shares / both, np.fmin(both, 1.0)
-        share = float(shares[~np.isnan(values)].min(initial=1.0))
+            values = np.nan_to_num(values) * row.running / both
+            share = float(_least(np.fmin(both, 1.0), values))
         sheet.count(role, at.named(_instance(role, name, row, sockets)), values, counted, share)
     return counted
 

@@ -124,6 +124,10 @@ def _add_host(sheet: Sheet, at: At, grid: Grid, hottest_allowed: float) -> None:
 
 
 FORMAT = sheet_format(
-    "turbostat", "turbostat -i 1", showing(_HEADER, within=200_000), _sheet_of, passed_over=r"-\s"
+    "turbostat",
+    "turbostat -i 1",
+    showing(_HEADER, "_MHz", "%c0", within=200_000),
+    _sheet_of,
+    passed_over=r"-\s",
 )
 SIGNS = Signs("turbostat")

@@ -98,6 +98,9 @@ def _add(sheet: Sheet, title: str, name: str, at: At, values: Figures) -> None:
 
 
 FORMAT = sheet_format(
-    "AMD uProf", "AMDuProfPcm -m memory,ipc,xgmi -a", showing(_SIGN, within=100_000), _sheet_of
+    "AMD uProf",
+    "AMDuProfPcm -m memory,ipc,xgmi -a",
+    showing(_SIGN, "AMDuProf", "Mem Bw", "METRICS", within=100_000),
+    _sheet_of,
 )
 SIGNS = Signs("AMDuProfPcm")

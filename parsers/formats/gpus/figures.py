@@ -1,7 +1,7 @@
 """What the GPU formats share: one name for each figure, and rows that become samples."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -90,10 +90,16 @@ def grid_of(document: Document, reading: Reading, rows: Sequence[Row]) -> Grid:
     return grid
 
 
-def add_gpus(grid: Grid, gpus: Instances, names: Columns, seconds: float | None = None) -> None:
+def add_gpus(
+    grid: Grid,
+    gpus: Instances,
+    names: Columns,
+    seconds: float | None = None,
+    times: Callable[[Grid], Figures] = lambda rows: rows.stamps,
+) -> None:
     """A GPU that is listed again starts the next sample."""
     starts = turns(gpus.of_row)
-    ends = stamps.past_midnight(grid.stamps[starts])
+    ends = stamps.past_midnight(times(grid.where(starts)))
     steps = np.diff(ends)
     seconds = float(np.median(steps[steps > 0])) if (steps > 0).any() else seconds
     grid.set_samples(starts.cumsum() - 1, ends if (steps > 0).all() else ends * np.nan, seconds)

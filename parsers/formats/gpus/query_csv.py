@@ -9,7 +9,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.gpus.figures import MIB, add_gpus, checked, pci_address
 from narrows.parsers.formats.grid import Grid, Instances, read_grids
 from narrows.parsers.formats.reading import Format, Reading
-from narrows.parsers.text.cells import Figures, replacing, turns
+from narrows.parsers.text.cells import Figures, replacing
 from narrows.parsers.text.clock import timestamp
 
 _REASONS = {
@@ -82,12 +82,9 @@ def _parse(document: Document) -> Reading:
     headed = replace(document, text=",".join(_asked(document)) + "\n" + document.text)
     cells = headed.cells(",", edit=_WITHOUT_UNITS)
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
-        gpus = _gpus(grid)
+        add_gpus(grid, gpus := _gpus(grid), _FIELDS, times=_times)
         if "timestamp" in grid.columns:
-            starts = turns(gpus.of_row)
-            grid.stamps = _times(grid.where(starts))[starts.cumsum() - 1]
-            reading.clock = "wall" if grid.stamps[0] > 0 else "relative"
-        add_gpus(grid, gpus, _FIELDS)
+            reading.clock = "wall" if _times(grid.at(np.arange(1)))[0] > 0 else "relative"
         models, buses = (grid.words(name, gpus.last_rows()) for name in ("name", "pci.bus_id"))
         for key, model, bus in zip(gpus.names, models, buses, strict=True):
             gpu = reading.inventory.gpus[key]

@@ -62,15 +62,18 @@ def read_entries(document: Document) -> tuple[Totals, list[Entry]]:
 
 def _entries(document: Document, cells: Cells, dates: Places) -> list[Entry]:
     rows, titles = (matched_grid(document, Reading(), cells, one) for one in (_LINE, _TITLE))
-    rows = rows.where(~np.isin(rows.lines, dates))
+    undated = np.ones(len(cells), bool)
+    undated[dates] = False
+    rows = rows.where(undated[rows.lines])
     names = rows.instances("name")
     after_high = np.append(False, names.named("high"))[:-1] & names.named("max")
     kinds = _paths(rows, titles, names.named("")).beside(names, "{} {}".format)
     entries = []
     for kind, places in kinds.groups():
         path, _, name = kind.partition(" ")
-        for after in (False, True):
-            own = rows.at(places[after_high[places] == after])
+        marks = after_high[places]
+        for after in {bool(marks.all()), bool(marks.any())}:
+            own = rows.at(places[marks == after])
             if (known := ~np.isnan(values := own.signed("value"))).any():
                 entries.append(Entry(path, name, after, own.lines[known], values[known]))
     return sorted(entries, key=lambda entry: entry.lines[-1])
