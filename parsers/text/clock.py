@@ -60,6 +60,7 @@ _STAMP_TIME = re.compile(
 _OFFSET = re.compile(r"\s*(?:UTC|GMT)?([-+])(\d\d):?(\d\d)?(?!\d)")
 _EPOCH = re.compile(r"1\d{9}(?:\.\d+)?")
 _LONGEST_STAMP = 64
+_TOO_MANY_FIGURES = re.compile(r"(?:\D*+\d++){10}")  # a date has three, a time four, a zone two
 
 
 def split_time(line: str) -> tuple[float, str] | None:
@@ -138,7 +139,8 @@ def timestamp(text: str) -> float | None:
     text = text.strip()
     if _EPOCH.fullmatch(text):
         return float(text)
-    match = _STAMP_TIME.search(text) if len(text) <= _LONGEST_STAMP else None
+    is_row = len(text) > _LONGEST_STAMP or _TOO_MANY_FIGURES.match(text)
+    match = None if is_row else _STAMP_TIME.search(text)
     if not match or (seconds := time_of_day(match[0])) is None:
         return None
     before, after = text[: match.start()], text[match.end() :]

@@ -6,6 +6,7 @@ piece of a file stays in sight only if it holds a new kind of line.
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from io import BytesIO
 from itertools import groupby
 from typing import IO
 
@@ -34,12 +35,15 @@ class _Familiar:
         self._seen: set[bytes] = set()
         self._rows: set[bytes] = set()
 
-    def __call__(self, piece: bytes) -> bool:
-        """Whether it needs no cleaning, and has no new kind of line."""
+    def __call__(self, piece: bytes, is_seen: bool) -> bool:
+        """Whether it needs no cleaning, and has no new kind of line.
+
+        With `is_seen`, it stays in sight if it has any, so that they become known.
+        """
         skeleton = piece.translate(None, _FIGURES)
         kinds = skeleton.split(b"\n")
         if self._seen.issuperset(kinds):
-            return _is_utf8(piece)
+            return skeleton.isascii() or _is_utf8(piece)
         if len(skeleton.translate(None, _CONTROLS)) < len(skeleton) or not _is_utf8(piece):
             return False
         if len(self._rows) > _LONGEST_REMEMBERED or len(piece) < sum(map(len, kinds[:8])) * 4:
@@ -51,6 +55,8 @@ class _Familiar:
                 continue
             if _ROW.match(line):
                 self._rows.add(kind)
+            elif not is_seen:
+                return False
             else:
                 familiar = False
                 wanted = self._wanted.get(kind) or self._sightings(line.decode())
@@ -59,6 +65,10 @@ class _Familiar:
                     continue
             self._seen.add(kind)
         return familiar
+
+
+def _plain(piece: bytes) -> bytes:
+    return piece.replace(b"\r\n", b"\n") if b"\r" in piece else piece
 
 
 def _is_utf8(piece: bytes) -> bool:
@@ -76,19 +86,27 @@ def fold(file: IO[bytes], size: int, sightings: Callable[[str], float]) -> tuple
     """
     is_familiar = _Familiar(sightings)
 
-    def pieces(left: int, length: int = _PIECE) -> Iterator[tuple[bool, bytes]]:
-        """They grow slowly, since the whole of one stays in sight for a single new line."""
-        while piece := file.read(min(length, left - _PIECE) if left > 2 * _PIECE else left):
-            piece += file.readline(left - len(piece))
-            first, left = left == size, left - len(piece)
-            plain = piece.replace(b"\r\n", b"\n") if b"\r" in piece else piece
-            familiar = is_familiar(plain) and left > 0 and not first
-            length = min(length + length // 8, _LARGEST_PIECE) if familiar else _PIECE
-            yield familiar, plain if familiar else piece
+    def pieces(source: IO[bytes], left: int, length: int = _PIECE) -> Iterator[tuple[bool, bytes]]:
+        """They grow while they are familiar. A long one that is not is cut again."""
+        while piece := source.read(min(length, left - _PIECE) if left > 2 * _PIECE else left):
+            piece += source.readline(left - len(piece))
+            left -= len(piece)
+            familiar = is_familiar(_plain(piece), length == _PIECE)
+            if familiar or length == _PIECE:
+                yield familiar, piece
+            else:
+                yield from pieces(BytesIO(piece), len(piece))
+            length = min(2 * length, _LARGEST_PIECE) if familiar else _PIECE
+
+    def inner(end: int = 0) -> Iterator[tuple[bool, bytes]]:
+        """The first and the last stay in sight."""
+        for familiar, piece in pieces(file, size):
+            start, end = end, end + len(piece)
+            yield (True, _plain(piece)) if familiar and start and end < size else (False, piece)
 
     kept: list[bytes] = []
     aside = {}
-    for familiar, group in groupby(pieces(size), lambda pair: pair[0]):
+    for familiar, group in groupby(inner(), lambda pair: pair[0]):
         stretch = (piece for _, piece in group)
         # The first stays, to show how the others would be cleaned.
         kept += [next(stretch)] if familiar else stretch

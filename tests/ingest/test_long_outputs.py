@@ -1,5 +1,6 @@
 """Setting the bulk of a long output aside, and reading it by columns, changes no figure."""
 
+import io
 import re
 from itertools import islice
 
@@ -256,3 +257,12 @@ def test_a_long_output_that_mail_wrapped_is_joined(rounds, tmp_path):
     run = narrows.load(path)
     assert run.frame("cpu.temperature")["all"].tolist() == [42] * rounds
     assert run.warnings == []
+
+
+def test_a_new_line_late_in_a_long_output_keeps_little_around_it_in_sight():
+    rows = b"".join(b"%d 1.5 2.5\n" % number for number in range(40_000))
+    text = rows + b"a remark\n" + rows
+    kept, aside = folding.fold(io.BytesIO(text), len(text), lambda _: 1)
+    assert b"a remark\n" in kept
+    assert len(kept) < 10_000
+    assert b"".join(folding.unfolded(kept.decode(), aside)) == text
