@@ -33,6 +33,7 @@ class View:
         self.window = window
         self._means: dict[str, pd.Series[float]] = {}
         self._amounts: dict[str, dict[str, float]] = {}  # a series is slow to look one up in
+        self._homes: dict[str, int | None] = {}
         self._histograms: dict[str, dict[str, dict[float, float]]] = {}
 
     @cached_property
@@ -242,6 +243,11 @@ class View:
         known = self.inventory.threads.get(thread)
         if known and len(known.affinity) == 1:
             return known.affinity[0]
+        if thread not in self._homes:
+            self._homes[thread] = self._home_of(thread)
+        return self._homes[thread]
+
+    def _home_of(self, thread: str) -> int | None:
         table = self.run.tables.get("thread.last_cpu")
         if table is None or thread not in table.values.columns:
             return None

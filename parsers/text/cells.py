@@ -27,7 +27,7 @@ Mask = NDArray[np.bool_]
 T = TypeVar("T")
 Values = tuple[Figures, Places]  # each spelling's figure, and the place of its suffix in BKMGTP
 
-_SUFFIXES = "BKMGTP"
+_SUFFIXES, _UNITS = "BKMGTP", "%BkKmMgGtTP"
 _PLAIN = r"^(0+\.?0*|\.0+)$"
 _SIMPLE = r"^-?[0-9]{1,20}([.,][0-9]{1,20})?(%|[BkKmMgGtTP])?$"
 _LIKE_A_FIGURE = r"^[-+−]?[0-9.][^:/]*$"
@@ -132,7 +132,7 @@ def _rare_kind(form: str) -> int:
     """0 for a long figure, and 1 for a time."""
     if form.count("0") <= _MOST_COMMON_DIGITS:
         return _COMMON
-    if re.match(_PLAIN, form):
+    if re.match(_PLAIN, form) or re.match(_SIMPLE, form):
         return 0 if len(form) <= _LONGEST_COUNTER else _COMMON
     return 1 if re.match(_TIME_OR_SPAN, form) else _COMMON
 
@@ -178,7 +178,7 @@ class _Spellings:
         """Tells how many of them are rare."""
         forms, form_of = forms_of(own)
         kinds = np.full(len(forms), _COMMON, np.int8)
-        figured = np.flatnonzero(np.diff(_bounds(pc.ascii_trim(forms, "-/.: T0"))) == 0)
+        figured = np.flatnonzero(np.diff(_bounds(pc.ascii_trim(forms, "0-/.,: " + _UNITS))) == 0)
         kinds[figured] = list(map(_rare_kind, forms.take(figured).to_pylist()))
         rare = (kinds := kinds.take(form_of)) != _COMMON
         self._pieces.append((rare, len(self)))
@@ -229,7 +229,7 @@ def _values_of(spellings: Any, forms: Any, form_of: Places) -> Values:
     if not (others := matching(forms, _LIKE_A_FIGURE) & ~plain).any():
         return values, powers
     simple = others & matching(forms, _SIMPLE)
-    bare = pc.ascii_rtrim(spellings.filter(own := simple.take(form_of)), "%BkKmMgGtTP")
+    bare = pc.ascii_rtrim(spellings.filter(own := simple.take(form_of)), _UNITS)
     values[own] = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy()
     suffix = pc.ascii_upper(pc.utf8_slice_codeunits(forms, -1))
     powers[own] = pc.index_in(suffix, pa.array(_SUFFIXES)).fill_null(-1).take(form_of[own])
@@ -422,17 +422,22 @@ class Cells:
         found, suffixes = values.take(places, mode="clip"), powers.take(places, mode="clip")
         if (rare := places <= 0).any():
             rare &= self.kinds.take(codes, mode="clip") == 0
-            found[rare] = self._converted(codes[rare])
+            found[rare], suffixes[rare] = self._converted(codes[rare])
         if suffixes.max(initial=-1) < 0:
             found *= scale
         else:  # the last entry is for the -1 of a figure that has no suffix
             found *= np.append(suffixed * float(base) ** np.arange(len(_SUFFIXES)), scale)[suffixes]
         return found
 
-    def _converted(self, codes: Places) -> Figures:
+    def _converted(self, codes: Places) -> Values:
         if np.count_nonzero(new := changes(codes)) < len(codes) // 2:  # as the rows of one time do
-            return np.asarray(self._converted(codes[new])[new.cumsum() - 1])
-        return np.asarray(self.spellings.take(codes).cast(pa.float64()))
+            (values, powers), places = self._converted(codes[new]), new.cumsum() - 1
+            return values[places], powers[places]
+        spellings = self.spellings.take(codes)
+        characters = np.frombuffer(spellings.buffers()[2] or b"", np.uint8)
+        if (characters - ord(".") > ord("9") - ord(".")).any():  # a sign, a suffix or a comma
+            return _values_of(spellings, *forms_of(spellings))
+        return np.asarray(spellings.cast(pa.float64())), np.full(len(codes), -1, np.int8)
 
     @cached_property
     def _shapes(self) -> tuple[Places, Places]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -83,8 +84,8 @@ def pci_address(bus_id: str) -> str | None:
 
 def grid_of(document: Document, reading: Reading, rows: Sequence[Row]) -> Grid:
     """For the layouts that are no tables."""
-    columns = list(dict.fromkeys(label for row in rows for label in row.cells))
-    cells = Cells.of_rows([row.gpu, *(row.cells.get(name, "") for name in columns)] for row in rows)
+    columns = list(dict.fromkeys(chain.from_iterable(row.cells for row in rows)))
+    cells = Cells.of_rows([row.gpu, *map(row.cells.get, columns, repeat(""))] for row in rows)
     grid = labelled_grid(document, reading, cells, ["gpu", *columns], np.arange(len(rows)))
     grid.stamps = np.array([row.at for row in rows], float)
     return grid

@@ -35,14 +35,14 @@ def _parse(document: Document) -> Reading:
 
 
 def _rows(text: str, reading: Reading) -> Iterator[Row]:
-    at, read = None, 0
+    at, read, last = None, 0, {}
     for found in _GPU.finditer(text):
         if dates := _DATE.findall(text, read, found.start()):
             reading.clock, at = "wall", timestamp(dates[-1])
-        read = found.end()
-        gpu = reading.inventory.gpus.setdefault(found["index"], Gpu())
-        gpu.model, gpu.pci = found["model"], pci_address(found["bus"])
+        read, last[found["index"]] = found.end(), found
         yield Row(found["index"], found.groupdict(""), at)
+    for index, found in last.items():
+        reading.inventory.gpus[index] = Gpu(model=found["model"], pci=pci_address(found["bus"]))
 
 
 FORMAT = Format("nvidia-smi", "GPUs", "nvidia-smi", showing(_GPU, "MiB", within=400_000), _parse)
