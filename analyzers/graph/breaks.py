@@ -46,8 +46,10 @@ def cut_at_stalls(idle: NDArray[np.bool_]) -> list[int]:
     """Both ends, and where the work stopped and went on, unless stopping is its rhythm."""
     stops, whole = stretches_of(idle), [0, len(idle)]
     shortest = max(SHORTEST_PHASE, _HARMLESS * len(idle))
+    if len(stops) > _MOST_PAUSES:
+        return whole
     cuts = sorted({*whole, *(at for stop in stops if np.ptp(stop) >= shortest for at in stop)})
-    return cuts if len(stops) <= _MOST_PAUSES and np.diff(cuts).min() >= SHORTEST_PHASE else whole
+    return cuts if np.diff(cuts).min() >= SHORTEST_PHASE else whole
 
 
 def stretches_of(chosen: NDArray[np.bool_]) -> list[Part]:

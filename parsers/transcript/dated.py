@@ -15,6 +15,7 @@ from narrows.parsers.transcript.titles import instant_in
 
 MOST_BY_HAND = 5  # outputs of one tool that somebody pastes without a word
 _BEFORE_A_LOOP, _FIRST_LINES = 2**15, 2**12  # characters
+_NINES = str.maketrans("012345678", 9 * "9")
 _MAY_BE_DATE = re.compile(r"\d\d[:分분] ?\d\d|1\d{9}")
 
 
@@ -26,10 +27,12 @@ class Loop(NamedTuple):
 
 def find_loop(text: str, aside: Aside) -> Loop | None:
     """A few dates may be a person's, unless as many lines follow each."""
-    start = 0
+    start, judged = 0, set()
     for line in text[:_BEFORE_A_LOOP].split("\n"):
-        if len(line) < 100 and _MAY_BE_DATE.search(line) and instant_in(line):
-            break
+        if len(line) < 100 and (form := line.translate(_NINES)) not in judged:
+            if _MAY_BE_DATE.search(line) and instant_in(line):
+                break
+            judged.add(form if ":" in line else "")  # Unix time is told by its first digit
         start += len(line) + 1
     else:
         return None

@@ -33,8 +33,9 @@ def _sheet_of(document: Document) -> Sheet:
         intervals = sheet.begin_at_times(times)
     at = At(intervals, rows.instances("port"))
     for place, way in enumerate(_COLUMNS):
-        spelled = rows.instances(f"count{place}")
-        counts = np.array(list(map(whole, spelled.names)), float)[spelled.of_row]
+        codes, counts = rows.codes(f"count{place}"), rows.figures(f"count{place}")
+        grouped = cells.match(codes, "[.,]")
+        counts[grouped] = list(map(whole, cells.words(codes[grouped])))
         sheet.total(f"pcie.{way}_bytes", at, counts * _MIB)
     return sheet
 

@@ -7,7 +7,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.linux.common import LineStart, linux_format
 from narrows.parsers.formats.matching import matched_grid
 from narrows.parsers.formats.reading import Reading
-from narrows.parsers.formats.signs import Signs
+from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.summaries.common import add_worst
 from narrows.parsers.text.cells import replacing
 
@@ -54,4 +54,6 @@ FORMAT = linux_format(
     unfolds=True,
     passed_over=r".*load average|[\d.]+ ",
 )
-SIGNS = Signs("uptime nproc", "instant")
+SIGNS = Signs(
+    "uptime nproc", "instant", openings=(Opening(r"\d\d:\d\d:\d\d +up ", "hint", r"^uptime$"),)
+)

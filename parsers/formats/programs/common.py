@@ -56,8 +56,8 @@ class Look:
     statements: Counter[str] = field(default_factory=Counter)
 
     def total(self, metric: str, *terms: str | None, scale: float = 1.0, part: str = "") -> None:
-        """The sum of some counters, if any of them was printed."""
-        if known := [float(term) for term in terms if term is not None]:
+        """The sum of some counters, if any of them was printed. Each may be a column of them."""
+        if known := [np.float64(term) for term in terms if term is not None]:
             self.totals[metric][part] = sum(known) * scale
 
     def session(self, state: str, wait: str = "", statement: str = "", count: float = 1) -> None:

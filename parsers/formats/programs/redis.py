@@ -1,20 +1,28 @@
 """INFO of Redis and Valkey."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from narrows.parsers.formats.document import Document
-from narrows.parsers.formats.programs.common import Look, Session, program_format, reading_of
-from narrows.parsers.formats.reading import Reading
-from narrows.parsers.formats.rounds import in_turn
-from narrows.parsers.formats.signs import Signs
-
-_FIGURE = re.compile(
-    r"\n[ \t]*+(?:(cmdstat_[\w|.-]{1,60}):calls=(\d{1,20}),usec=(\d{1,20})"
-    r"|((?:redis|uptime|server_time|total_commands|evicted|used_cpu|maxmemory)\w*+)"
-    r":(\d[\d.]{0,30})[ \t]*$)",
-    re.MULTILINE,
+from narrows.parsers.formats.grid import Instances
+from narrows.parsers.formats.programs.common import (
+    Look,
+    Session,
+    instances,
+    program_format,
+    software_of,
 )
+from narrows.parsers.formats.reading import Reading, Samples
+from narrows.parsers.formats.signs import Signs
+from narrows.parsers.text.cells import Cells, matching, replacing, turns
+
+_FIGURE = (
+    r"^[ \t]*(?:cmdstat_[\w|.-]{1,60}:calls=\d+,usec=\d|(?:redis_version|maxmemory|evicted_keys"
+    r"|(?:uptime_in_s|server_time|total_commands|used_cpu)\w*):\d[\d.]*\s*$)"
+)
+_APART = replacing({}, ":=,")
 _OF_COMMANDS = {"calls": ("db.command_calls", 1), "usec": ("db.command_time", 1e-6)}
 
 
@@ -29,23 +37,46 @@ def look(figures: Mapping[str, str], sessions: Sequence[Session] = ()) -> Look:
         command, _, what = name.removeprefix("cmdstat_").rpartition(":")
         if what in _OF_COMMANDS:
             metric, scale = _OF_COMMANDS[what]
-            found.totals[metric][command.upper().replace("|", " ")] = float(value) * scale
+            found.total(metric, value, scale=scale, part=command.upper().replace("|", " "))
     return found
 
 
 def _parse(document: Document) -> Reading:
-    pairs: list[tuple[str, str]] = []
-    for command, calls, microseconds, name, value in _FIGURE.findall("\n" + document.text):
-        own = [(f"{command}:calls", calls), (f"{command}:usec", microseconds)]
-        pairs += own if command else [(name, value)]
-    groups = list(in_turn(pairs))
-    return reading_of("redis", [look(group) for group in groups], [*map(_time, groups)])
+    """One look holds all rounds: each of its figures is a column."""
+    columns = dict(_columns(document))
+    found, reading = look(columns), Reading(clock="uptime")
+    unknown = np.nan * np.asarray(
+        next((one for own in found.totals.values() for one in own.values()), 0)
+    )
+    ends = np.fmax(
+        columns.get("server_time_usec", unknown) / 1e6, columns.get("uptime_in_seconds", unknown)
+    )
+    for metric, parts in found.totals.items():
+        totals = np.column_stack(list(parts.values()))
+        reading.snapshots.append(
+            Samples(metric, [*instances("redis", parts)], totals, ends, unknown)
+        )
+    if reading.snapshots or found.settings:
+        reading.inventory.software["redis"] = software_of("redis", [found])
+    return reading
 
 
-def _time(figures: Mapping[str, str]) -> float | None:
-    if "server_time_usec" in figures:
-        return float(figures["server_time_usec"]) / 1e6
-    return float(figures["uptime_in_seconds"]) if "uptime_in_seconds" in figures else None
+def _columns(document: Document) -> Iterator[tuple[str, Any]]:
+    kept = (lines.filter(matching(lines, _FIGURE)).to_pylist() for lines in document.lines())
+    cells = Cells(_APART("\n".join(lines).encode()) for lines in kept)
+    names = Instances(*cells.sorted_by(lambda words: words[0]))
+    rounds = turns(names.of_row).cumsum() - 1
+    # A round that lists commands leaves out those that have not been called yet.
+    uncalled = np.full(rounds.max(initial=0) + 1, np.nan)
+    uncalled[rounds[names.where(lambda name: name.startswith("cmdstat_"))]] = 0
+    for name, lines in names.groups():
+        if name in ("redis_version", "maxmemory"):
+            yield name, cells.words(cells.at(lines[-1:], 1))[0]
+            continue
+        for part, place in {":calls": 2, ":usec": 4}.items() if "cmdstat_" in name else [("", 1)]:
+            column = uncalled * (1 if part else np.nan)
+            column[rounds[lines]] = cells.figures(cells.at(lines, place))
+            yield name + part, column
 
 
 FORMAT = program_format(

@@ -1,6 +1,8 @@
 """ethtool_stats.pl, which prints the driver's counters that changed, as rates."""
 
 import re
+from collections import defaultdict
+from sys import intern
 
 import numpy as np
 
@@ -15,9 +17,11 @@ _ROW = r"Ethtool\( *([\w.@-]+) *\) stat: *(\d{1,20}) +\([\d,. ]+\) +<= +(\S+) +/
 
 
 def _parse(document: Document) -> Reading:
-    reading, rows = Reading(), re.findall(_ROW, document.text)
-    for nic in dict.fromkeys(row[0] for row in rows):
-        own = list(in_turn((name, float(rate)) for of, rate, name in rows if of == nic))
+    reading, rows = Reading(), defaultdict(list)
+    for row in re.finditer(_ROW, document.text):
+        rows[row[1]].append((intern(row[3]), float(row[2])))
+    for nic in list(rows):
+        own = list(in_turn(rows.pop(nic)))
         names = list(dict.fromkeys(name for screen in own for name in screen))
         plan = plan_counters(nic, names, document.driver)
         named_nic(reading.inventory, nic).probable_driver = plan.driver
