@@ -32,10 +32,11 @@ Signal = tuple[tuple[str, ...], float]  # metrics, and the level under which the
 _OWN_CPU: Signal = (("process.cpu", "process.children_cpu"), _BACKGROUND_CPU)
 _OWN_DISK: Signal = (("process.read_bytes", "process.write_bytes"), BACKGROUND_DISK_BYTES)
 _OPERATIONS: Signal = (("load.operations",), 0.0)
+_NIC_BYTES: Signal = (("nic.rx_bytes", "nic.tx_bytes"), BACKGROUND_PACKETS * 1500)
 # What shows the load's activity, best first.
 _SIGNALS: tuple[Signal, ...] = (
     (("nic.rx_packets", "nic.tx_packets"), BACKGROUND_PACKETS),
-    (("nic.rx_bytes", "nic.tx_bytes"), BACKGROUND_PACKETS * 1500),
+    _NIC_BYTES,
     _OWN_DISK,
     (("disk.read_bytes", "disk.write_bytes"), BACKGROUND_DISK_BYTES),
     # A tool's own intervals are placed from its launch, and it may have started late.
@@ -136,7 +137,11 @@ def _signals(run: Run, is_job: bool) -> tuple[Signal, ...]:
         return (_OWN_CPU, *_SIGNALS)
     measures = said is not None and (said.operations_per_second or said.bits_per_second)
     alone = measures and load and not any(process.calls or process.calls_out for process in load)
-    return (*own, _OWN_DISK, _OWN_CPU) if alone and said and not said.peer else (*own, *_SIGNALS)
+    if alone and said and not said.peer:
+        return (*own, _OWN_DISK, _OWN_CPU)
+    # TCP carries the same bytes in more packets after a loss or a pause.
+    streams = said and measures and said.protocol == "tcp" and not said.operations_per_second
+    return (*own, _NIC_BYTES, *_SIGNALS) if streams else (*own, *_SIGNALS)
 
 
 def _sustained(level: Floats) -> float:

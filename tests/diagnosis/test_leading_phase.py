@@ -36,3 +36,10 @@ def test_a_stall_is_one_phase_wherever_it_falls_between_samples(stalled):
         stopped = len(before) + 2
         assert first.end <= stopped and last.start >= stopped + stalled
         assert stall.start <= stopped and stall.end >= stopped + stalled
+
+
+def test_more_packets_for_the_same_bytes_of_a_stream_are_no_phase():
+    sizes = np.array([*[1514] * 8, *[700] * 5, *[1514] * 3])
+    load, window = Load(bits_per_second=1e9, protocol="tcp"), Window(0, len(sizes))
+    run = steady_run(traffic(1e9, sizes), server(), len(sizes), load=load, load_window=window)
+    assert find_phases(run) == [window]
