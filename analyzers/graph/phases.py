@@ -11,7 +11,6 @@ from narrows.analyzers.graph.breaks import (
     Floats,
     cut_at_stalls,
     on_timeline,
-    stretches_of,
     unbroken,
 )
 from narrows.analyzers.graph.view import row_sums
@@ -94,11 +93,13 @@ def find_phases(run: Run, is_job: bool = False) -> list[Window]:
 
 def _idle(shares: Floats) -> NDArray[np.bool_]:
     """The samples with no work, and the stray ones among them."""
-    idle = shares < _IDLE
-    for start, end in stretches_of(shares < _STARTED):
-        still = start + np.flatnonzero(idle[start:end])
-        if len(still) and idle[still[0] : still[-1] + 1].mean() >= 0.5:
-            idle[still[0] : still[-1]] = True
+    still = np.flatnonzero(idle := shares < _IDLE)
+    lulls = np.cumsum(~(shares < _STARTED))[still]  # equal where no work lies between
+    _, firsts, counts = np.unique(lulls, return_index=True, return_counts=True)
+    starts, ends = still[firsts], still[firsts + counts - 1] + 1
+    mostly = (ends - starts > counts) & (ends - starts <= 2 * counts)
+    for start, end in zip(starts[mostly], ends[mostly], strict=True):
+        idle[start:end] = True
     return idle
 
 
