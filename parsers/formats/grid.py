@@ -117,6 +117,14 @@ class Grid:
             )
         return found
 
+    def whole_samples(self, wanted: Mask) -> Self:
+        """As `where`, but by sample. The others leave no gap, so metrics can share their times."""
+        found = self.at(flagged(wanted[self.sample_of]))
+        found.sample_of = (wanted.cumsum(dtype=np.int32) - 1)[found.sample_of]
+        found.ends, found.seconds = self.ends[wanted], self.seconds[wanted]
+        found.since_boot = self.since_boot[wanted]
+        return found
+
     def codes(self, column: str) -> Places:
         """Equal for equal cells, but for long figures, and 0 where a row has none."""
         if column not in self.columns:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -64,9 +64,12 @@ def frame_of(placed: Sequence[tuple[Samples, Places]], length: int, subject: str
         raise limits.too_many(subject, "series", limits.SERIES)
     if len(columns) * length > limits.CELLS:
         raise limits.too_many(subject, "values of one metric", limits.CELLS)
-    values = placed[0][0].values
-    in_place = len(placed) == 1 and np.array_equal(placed[0][1], np.arange(length))
-    if not (in_place and values.shape[1] == len(columns)):
+    values, every = placed[0][0].values, np.arange(length)
+    distinct = sum(one.values.shape[1] for one, _ in placed) == len(columns)
+    if distinct and all(np.array_equal(rows, every) for _, rows in placed):
+        if len(placed) > 1:
+            values = np.hstack([one.values for one, _ in placed], dtype=values.dtype)
+    else:
         values = np.full((length + 1, len(columns)), np.nan, values.dtype)
         for names, parts in alike.items():
             own = np.array([columns[name] for name in names], int)
@@ -114,21 +117,27 @@ def _in_order(same: list[Samples]) -> Places:
 
 def _series(same: list[Samples], source: Source) -> Series:
     metric, basis, coverage = same[0].metric, same[0].basis, min(one.coverage for one in same)
-    ends, lengths = (_joined([getattr(one, name) for one in same]) for name in ("ends", "seconds"))
+    untimed = math.isnan(same[0].ends[0])
+    # The columns of a wide table share their times, which are then sorted only once.
+    keys = [n if untimed else (id(one.ends), id(one.seconds)) for n, one in enumerate(same)]
+    timing = dict(zip(keys, same, strict=True))
+    ends = _joined([one.ends for one in timing.values()])
+    lengths = _joined([one.seconds for one in timing.values()])
     rows: Places = np.arange(len(ends))
-    if untimed := math.isnan(ends[0]):
+    if untimed:
         rows = _in_order(same)
     elif not (ends[1:] > ends[:-1]).all():
         ends, rows = np.unique(ends, return_inverse=True)
-    length, firsts = int(rows.max()) + 1, accumulate((len(one.ends) for one in same), initial=0)
-    placed = [(one, rows[at : at + len(one.ends)]) for one, at in zip(same, firsts, strict=False)]
+    length, stops = int(rows.max()) + 1, np.cumsum([len(one.ends) for one in timing.values()])
+    places = dict(zip(timing, np.split(rows, stops), strict=False))
+    placed = [(one, places[key]) for one, key in zip(same, keys, strict=True)]
     values = frame_of(placed, length, source.name)
     if basis != "timed":
         sums = values.sum(min_count=1) if _adds_up(metric) else values.mean()
         total = single_row(values.ffill().iloc[-1] if basis == "since-boot" else sums)
         return Series(metric, total, np.array([np.nan]), None, [source], basis, coverage)
     seconds = lengths
-    if len(same) > 1 or ends is not same[0].ends:
+    if len(timing) > 1 or ends is not same[0].ends:
         seconds = np.full(length, np.nan)
         seconds[rows[::-1]] = lengths[::-1]
     if (wrong := (seconds <= 0) | np.isinf(seconds)).any():

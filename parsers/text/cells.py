@@ -52,9 +52,11 @@ def _cut(data: bytes, delimiter: str | None, repeats: bool) -> tuple[Any, Places
     Without `repeats`, each cell has a spelling of its own.
     """
     if delimiter and b'"' in data:
-        rows = delimited.rows(data.decode(), delimiter)
+        end = data.find(b"\n", data.rfind(b'"')) + 1 or len(data)  # often only a heading has any
+        rows = delimited.rows(data[:end].decode(), delimiter)
+        rest = data[end:].replace(delimiter.encode(), _UNIT_SEPARATOR.encode())
         delimiter = _UNIT_SEPARATOR
-        data = "".join(delimiter.join(row) + "\n" for row in rows).encode()
+        data = "".join(delimiter.join(row) + "\n" for row in rows).encode() + rest
     data += b"" if data.endswith(b"\n") else b"\n"
     characters = np.frombuffer(data, np.uint8)
     breaks = characters == ord("\n")

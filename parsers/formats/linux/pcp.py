@@ -68,7 +68,7 @@ def _parse(document: Document) -> Reading:
         grid = grid.where(~np.isnan(grid.stamps))
         seconds = np.diff(grid.stamps, prepend=np.nan)
         grid.set_samples(np.arange(len(grid)), grid.stamps, seconds)
-        _read(grid.where(seconds > 0), reading)  # the first row has no rates
+        _read(grid.whole_samples(seconds > 0), reading)  # the first row has no rates
     if not reading.samples:
         raise unusable(document, "it has no two rows whose Time is a date and a time", _COMMAND)
     return reading
