@@ -195,6 +195,19 @@ def test_a_process_is_not_taken_for_a_thread():
     assert "pidstat -t" in reading.warnings[0]
 
 
+@pytest.mark.parametrize("clock", [r"05:\1 PM", r"5:\1pm", r"下午05:\1", r"2026-03-03 17:\1 UTC"])
+def test_top_with_another_clock_in_its_title(clock):
+    text = text_of("recorded/top.txt")
+    reading = read_text(re.sub(r"(?<=top - )05:(\S+)", clock, text))
+    assert series(reading, "cpu.idle", "all") == series(read_text(text), "cpu.idle", "all")
+    assert samples(reading, "cpu.idle")[0].end == 17 * 3600 + 34 * 60 + 35
+
+
+def test_top_says_that_screens_without_titles_are_lost():
+    reading = read_text(re.sub(r"top - .*\n", "", text_of("recorded/top.txt")))
+    assert "only one of top's 4 screens" in reading.warnings[0]
+
+
 def test_top_skips_its_first_screen():
     text = text_of("recorded/top.txt")
     reading = read_text(text)

@@ -21,12 +21,12 @@ from narrows.parsers.formats.matching import Matched, matched_grid
 from narrows.parsers.formats.reading import Reading, Samples
 from narrows.parsers.formats.signs import DECIMAL, Opening, Signs, under_heading
 from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import Cells
+from narrows.parsers.text.cells import Cells, flagged, turns
 
 G = TypeVar("G", bound=Grid)
 
 _COMMAND = "top -H -b -d 2 -n 6"
-_TITLE = r"top - \d\d:\d\d:\d\d up"
+_TITLE = r"top - .{0,20}?\d[:.]\d\d[:.]\d\d.{0,15}? up"
 _CPU = re.compile(
     r"%?Cpu(?:\(s\)|(?P<cpu>[0-9]{1,5})) ?:"
     + "".join(
@@ -70,6 +70,11 @@ def _parse(document: Document) -> Reading:
             f"{document.name}: top's first screen measures a moment at most. Run `{_COMMAND}`."
         )
     cpus = screens.paced(matched_grid(document, reading, cells, _CPU))
+    if not len(screens.titles) and (count := turns(cpus.keys("cpu")[0]).sum()) > 1:
+        reading.warnings.append(
+            f"{document.name}: only one of top's {count:,} screens was used, since they have no "
+            f"title with a time. Send the whole output of `{_COMMAND}`."
+        )
     add_cpu_times(cpus, cpus.instances("cpu").renamed(lambda cpu: cpu or ALL), _STATES)
     _add_memory(matched_grid(document, reading, cells, _SIZE, _sizes_in), screens)
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
@@ -84,6 +89,11 @@ def _is_headed(document: Document) -> bool:
     return "%CPU" in document.text or "CPU%" in document.text
 
 
+def _clock_cells(words: list[str]) -> int:
+    """How many cells of a screen's title are its time. 0 for any other line."""
+    return stamps.leading_cells(words[2:]) if re.match(_TITLE, " ".join(words)) else 0
+
+
 class _Screens:
     """In batch mode the first screen is since boot, or of a fraction of a second, by version.
 
@@ -91,9 +101,10 @@ class _Screens:
     """
 
     def __init__(self, cells: Cells, delayed: bool) -> None:
-        self._titles = cells.where(lambda words: re.match(_TITLE, " ".join(words[:4])))
-        one = np.ones(len(self._titles), int)
-        times = stamps.stamps_in(cells, self._titles, 2 * one, one, stamps.clock_in)
+        counts = cells.each(_clock_cells)
+        self.titles = flagged(counts > 0)
+        starts = np.full(len(self.titles), 2)
+        times = stamps.stamps_in(cells, self.titles, starts, counts[self.titles], stamps.clock_in)
         times = stamps.past_midnight(times)
         # People also copy a screen without its title, which is then number -1.
         self.first = min(len(times) - 1, 1)
@@ -103,7 +114,7 @@ class _Screens:
         self.ends = times[self.first :] if len(times) else np.array([np.nan])
 
     def paced(self, grid: G) -> G:
-        screen_of = self._titles.searchsorted(grid.lines) - 1 - self.first
+        screen_of = self.titles.searchsorted(grid.lines) - 1 - self.first
         grid.set_samples(screen_of, self.ends, self.seconds)
         return grid.where(screen_of >= 0)
 
@@ -175,7 +186,7 @@ SIGNS = Signs(
     "top",
     openings=(
         Opening(
-            r"top - \d\d:|(?:Tasks|Threads): +\d|%?Cpu(?:\(s\)|0) *:|PID +USER +PR ", "heading"
+            r"top - \d\d?:|(?:Tasks|Threads): +\d|%?Cpu(?:\(s\)|0) *:|PID +USER +PR ", "heading"
         ),
     ),
     headless=under_heading(_DEFAULT_LAYOUT),
