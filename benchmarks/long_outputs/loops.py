@@ -16,6 +16,17 @@ _NIC_COUNTERS += [
     f"{w}x{n}_{what}" for w in "rt" for n in range(64) for what in ("packets", "bytes")
 ]
 _TCP = "ActiveOpens PassiveOpens AttemptFails EstabResets InSegs OutSegs RetransSegs InErrs OutRsts"
+_SOCKET_HEADING = "State Recv-Q Send-Q  Local Address:Port  Peer Address:PortProcess\n"
+_SOCKET = (
+    "ESTAB 0      {r900000:-7d}     10.0.0.1:373@    10.0.0.2:5201\n"
+    "\t skmem:(r0,rb131072,t{r90000},tb2036736,f{r4000},w{r900000},o0,bl0,d0) cubic "
+    "wscale:10,10 rto:204 rtt:{r4:.3f}/{r1:.3f} mss:1448 pmtu:1500 rcvmss:536 advmss:1448 "
+    "cwnd:1{r99:02d} ssthresh:{r300} bytes_sent:{c90000000} bytes_retrans:{c3000} "
+    "bytes_acked:{c90000000} segs_out:{c60000} segs_in:{c3000} data_segs_out:{c60000} "
+    "send {r900000000}bps lastrcv:{t}000 pacing_rate {r900000000}bps delivery_rate "
+    "{r900000000}bps delivered:{c60000} busy:{c999}ms unacked:{r99} retrans:0/{c3} "
+    "rcv_space:14480 rcv_ssthresh:64088 notsent:{r900000} minrtt:0.01 snd_wnd:3988480\n"
+)
 _CPU_STAT = (
     "usage_usec {c900000}\nuser_usec {c700000}\nsystem_usec {c200000}\nnr_periods {c20}\n"
     "nr_throttled {c3}\nthrottled_usec {c90000}\nnr_bursts 0\nburst_usec 0\n"
@@ -85,19 +96,9 @@ LOOPS = {
             _NICS,
         )
     ),
-    "ss": _dated(
-        "State Recv-Q Send-Q  Local Address:Port  Peer Address:PortProcess\n"
-        + each(
-            "ESTAB 0      {r900000:-7d}     10.0.0.1:373@    10.0.0.2:5201\n"
-            "\t skmem:(r0,rb131072,t{r90000},tb2036736,f{r4000},w{r900000},o0,bl0,d0) cubic "
-            "wscale:10,10 rto:204 rtt:{r4:.3f}/{r1:.3f} mss:1448 pmtu:1500 rcvmss:536 advmss:1448 "
-            "cwnd:1{r99:02d} ssthresh:{r300} bytes_sent:{c90000000} bytes_retrans:{c3000} "
-            "bytes_acked:{c90000000} segs_out:{c60000} segs_in:{c3000} data_segs_out:{c60000} "
-            "send {r900000000}bps lastrcv:{t}000 pacing_rate {r900000000}bps delivery_rate "
-            "{r900000000}bps delivered:{c60000} busy:{c999}ms unacked:{r99} retrans:0/{c3} "
-            "rcv_space:14480 rcv_ssthresh:64088 notsent:{r900000} minrtt:0.01 snd_wnd:3988480\n",
-            range(10, 26),
-        )
+    "ss": _dated(_SOCKET_HEADING + each(_SOCKET, range(10, 26))),
+    "ss of 200 sockets": _dated(
+        _SOCKET_HEADING + each(_SOCKET.replace("373@", "37@"), range(300, 500))
     ),
     "tc -s qdisc": _dated(
         each(

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from narrows.parsers.formats.reading import Reading
 from narrows.parsers.formats.signs import Opening, Signs
 from narrows.parsers.formats.totals import Totals
 from narrows.parsers.text import stamps
-from narrows.parsers.text.cells import Figures, Places, changes, flagged, latest, matching
+from narrows.parsers.text.cells import Figures, Places, changes, flagged, latest, matching, spans
 from narrows.parsers.text.clock import time_of_day
 
 # A filter on one state or protocol takes that column away.
@@ -85,18 +85,40 @@ def _totals(document: Document, reading: Reading) -> Totals:
     return totals
 
 
-def _figures(details: Any, name: str) -> Figures:
-    if name.startswith("skmem."):
-        pattern = rf",{name.removeprefix('skmem.')}(?P<figure>{COUNT})[,)]"
-    else:  # rtt:mean/variance and retrans:outstanding/total
-        skipped = r"(?:\d+/)?" * (name == "retrans")
-        pattern = rf" {name}:{skipped}(?P<figure>\d{{1,20}}(?:[.,]\d+)?)"
-    texts = pc.struct_field(pc.extract_regex(details, pattern), "figure")
-    return np.asarray(pc.replace_substring(texts, ",", ".").cast(pa.float64()), float)
+class _Details:
+    """The figures of each socket. One search for colons serves all their names.
+
+    `lines` must start where their buffer does, as those from `take` do.
+    """
+
+    def __init__(self, lines: Any) -> None:
+        self._lines, self._bounds = lines, np.append(0, np.cumsum(pc.binary_length(lines)))
+        self._text = np.frombuffer(lines.buffers()[2] or b"", np.uint8)
+        self._colons = flagged(self._text == ord(":"))
+        self._last_letters = self._text.take(self._colons - 1)
+
+    def figures(self, name: str) -> Figures:
+        if name.startswith("skmem."):
+            return _figure(self._lines, rf",{name.removeprefix('skmem.')}(?P<figure>{COUNT})[,)]")
+        colons = self._colons[self._last_letters == ord(name[-1])]
+        for back, letter in enumerate(reversed(f" {name}".encode()), 1):
+            colons = colons[self._text.take(colons - back, mode="clip") == letter]
+        rows = self._bounds.searchsorted(colons, "right") - 1
+        colons, rows = colons[changes(rows)], rows[changes(rows)]
+        rests = spans(self._text, colons + 1, self._bounds[rows + 1])
+        skipped = r"(?:\d+/)?" * (name == "retrans")  # it prints outstanding/total
+        found = np.full(len(self._lines), np.nan)
+        found[rows] = _figure(rests, rf"^{skipped}(?P<figure>{COUNT}(?:[.,]\d+)?)")[::2]
+        return found
+
+
+def _figure(texts: Any, pattern: str) -> Figures:
+    found = pc.struct_field(pc.extract_regex(texts, pattern), "figure")
+    return np.asarray(pc.replace_substring(found, ",", ".").cast(pa.float64()), float)
 
 
 def _add_sockets(totals: Totals, lines: Places, titles: Any, details: Any) -> None:
-    sockets, figures = pc.extract_regex(titles, _SOCKET), cache(partial(_figures, details))
+    sockets, figures = pc.extract_regex(titles, _SOCKET), cache(_Details(details).figures)
     udp = matching(sockets.field("protocol"), "udp") | matching(sockets.field("state"), "UNCONN")
     udp |= any(re.fullmatch(r"-[a-su-z]*u[a-su-z]*", word) for word in totals.document.command)
     parts = pc.if_else(udp, "udp", "tcp"), sockets.field("local"), sockets.field("remote")
