@@ -1,6 +1,6 @@
 """Hardware counters, profiles and GPUs."""
 
-from .writing import Tool, each
+from .writing import Tool, each, through_ts
 
 _EVENTS = ["cycles", "instructions", "cycles:k", "dTLB-load-misses"]
 _PERF = [f"CPU{cpu},{{r3000000000}},,{event}" for event in _EVENTS for cpu in range(64)]
@@ -140,3 +140,4 @@ COUNTERS = {
         "#Entity   GRACT   SMACT   DRAMA   PCITX   PCIRX\nID\n",
     ),
 }
+COUNTERS["perf stat | ts"] = through_ts(COUNTERS["perf stat"])

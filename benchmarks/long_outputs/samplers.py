@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .writing import Tool, each
+from .writing import Tool, each, through_ts
 
 
 def _fields(names: str, figure: str) -> str:
@@ -251,10 +251,7 @@ SAMPLERS = {
     ),
 }
 
-SAMPLERS["mpstat | ts"] = Tool(
-    each("Mar 03 {clock:s} @\n", SAMPLERS["mpstat"].round.splitlines()),
-    "Mar 03 01:06:40 " + _BANNER,
-)
+SAMPLERS |= {f"{name} | ts": through_ts(SAMPLERS[name]) for name in ("mpstat", "pidstat")}
 SAMPLERS["mpstat in colour"] = Tool(
     re.sub(r"\{[pr][^}]*\}", "\x1b[34;22m\\g<0>\x1b[0m", SAMPLERS["mpstat"].round), _BANNER
 )

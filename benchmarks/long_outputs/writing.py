@@ -34,6 +34,13 @@ def each(line: str, names: Iterable[object] | int) -> str:
     return "".join(line.replace("@", str(name)) for name in names)
 
 
+def through_ts(tool: Tool) -> Tool:
+    return Tool(
+        each("Mar 03 {clock:s} @\n", tool.round.splitlines()),
+        each("Mar 03 01:06:40 @\n", tool.heading.splitlines()),
+    )
+
+
 def _sexagesimal(seconds: int) -> tuple[int, int, int]:
     return seconds // 3600, seconds // 60 % 60, seconds % 60
 

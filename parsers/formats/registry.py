@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from functools import cache
 from types import ModuleType
 
@@ -27,6 +28,6 @@ def all_signs(package: ModuleType = formats) -> tuple[Signs, ...]:
     return tuple(module.SIGNS for module in _modules(package) if hasattr(module, "SIGNS"))
 
 
-def formats_of(document: Document) -> list[Format]:
+def formats_of(document: Document, among: Iterable[Format] | None = None) -> list[Format]:
     """Several may match: a pasted file can hold more than one tool's output."""
-    return [entry for entry in all_formats() if entry.recognises(document)]
+    return [one for one in (all_formats() if among is None else among) if one.recognises(document)]

@@ -66,10 +66,12 @@ def uncut_loop(text: str, aside: Aside, command: tuple[str, ...] = ()) -> Loop |
     return loop if formats and all(one.unfolds and one.family != LOADS for one in formats) else None
 
 
-def readings_of(head: str, command: tuple[str, ...] = ()) -> dict[Format, Reading]:
+def readings_of(
+    head: str, command: tuple[str, ...] = (), among: Iterable[Format] | None = None
+) -> dict[Format, Reading]:
     """What the formats find in the first lines of an output."""
     document, found = Document("", head, command), {}
-    for entry in formats_of(document):
+    for entry in formats_of(document, among):
         with suppress(Exception):  # it is reported when the output itself is read
             reading = entry.parse(document)
             if reading.samples or reading.snapshots or reading.loads:

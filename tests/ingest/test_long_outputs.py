@@ -2,6 +2,7 @@
 
 import io
 import re
+from io import BytesIO
 from itertools import islice
 
 import numpy as np
@@ -15,6 +16,7 @@ from narrows.parsers.formats import document
 from narrows.parsers.formats.stacks import MOST_STACKS
 from narrows.parsers.text import folding
 from narrows.parsers.text.cells import Cells
+from narrows.parsers.transcript import undressing
 from support.ingest import figures
 
 
@@ -211,6 +213,24 @@ def test_the_stamps_of_ts_time_a_loop_even_where_a_second_ends_in_a_round(
     rates = narrows.load(path).frame("ring.rx_packets")
     assert rates.shape == (rounds - 1, 200)
     assert rates.to_numpy() == pytest.approx(1000 / 60)
+
+
+def test_a_long_sampler_keeps_every_time_that_ts_gave_it():
+    lines = [TOOLS["AIX mpstat"].heading, *rounds_of("AIX mpstat", 60)]
+    text = b"".join(
+        DRESSINGS["ts"](line, f"10:00:{max(n - 1, 0):02}")
+        for n, own in enumerate(lines)
+        for line in own.splitlines(keepends=True)
+    )
+    plain = undressing.undressed(BytesIO(text), len(text))[0].read()
+    assert set(map(int, re.findall(rb"(?m)^10:00:(\d\d)$", plain))) == set(range(60))
+
+
+@pytest.mark.parametrize("name", ["mpstat", "sar", "pidstat"])
+def test_a_tools_own_times_are_told_from_stamps_without_reading_it(name, monkeypatch):
+    file = BytesIO(text := (TOOLS[name].heading + "".join(rounds_of(name, 9))).encode())
+    monkeypatch.setattr(undressing, "readings_of", None)
+    assert undressing.undressed(file, len(text))[0] is file
 
 
 @pytest.mark.parametrize(("name", "early"), [("memtier", 0), ("redis-benchmark", 1)])
