@@ -41,9 +41,9 @@ class _Familiar:
         With `is_seen`, it stays in sight if it has any, so that they become known.
         """
         skeleton = piece.translate(None, _FIGURES)
-        kinds = skeleton.split(b"\n")
-        if self._seen.issuperset(kinds):
+        if self._seen.issuperset(_one_round(skeleton).split(b"\n")):
             return skeleton.isascii() or _is_utf8(piece)
+        kinds = skeleton.split(b"\n")
         if len(skeleton.translate(None, _CONTROLS)) < len(skeleton) or not _is_utf8(piece):
             return False
         if len(self._rows) > _LONGEST_REMEMBERED or len(piece) < sum(map(len, kinds[:8])) * 4:
@@ -65,6 +65,12 @@ class _Familiar:
                     continue
             self._seen.add(kind)
         return familiar
+
+
+def _one_round(text: bytes) -> bytes:
+    """The lines until the first comes again, if the others only repeat them. Else all."""
+    again = text.find(b"\n" + text[: text.find(b"\n") + 1]) + 1
+    return text[:again] if again and text.startswith(text[again:]) else text
 
 
 def _plain(piece: bytes) -> bytes:
