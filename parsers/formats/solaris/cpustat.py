@@ -10,6 +10,7 @@ from narrows.parsers.formats.document import Document
 from narrows.parsers.formats.grid import ANY_MORE, Grid, Instances, read_grids
 from narrows.parsers.formats.reading import Reading, showing, system_format
 from narrows.parsers.formats.signs import Signs
+from narrows.parsers.text.cells import Figures
 
 _HEADING = re.compile(r"^[ \t]*time\s+cpu\s+event\s+((?:%?tick|tsc|pic\d+)\b.*)$", re.M)
 _MEANINGS = {
@@ -66,18 +67,27 @@ def _columns(words: list[str]) -> list[str] | None:
     return [*words, ANY_MORE] if _HEADING.match(" ".join(words)) else None
 
 
-def _add(grid: Grid, sets: Instances) -> None:
-    cpus, times = grid.instances("cpu"), pd.Series(grid.figures("time"))
-    seconds = (times - times.groupby(cpus.of_row).shift(fill_value=0)).where(lambda one: one > 0)
-    sample_of = grid.starts(("cpu",)).cumsum() - 1
+def _paced(grid: Grid, cpus: Instances) -> Figures:
+    """Sets the samples, and gives each row's seconds: a CPU has its own times."""
+    times = pd.Series(grid.figures("time"), copy=False)
+    seconds = times - times.groupby(cpus.of_row).shift(fill_value=0)
+    seconds[seconds <= 0] = np.nan
+    sample_of = grid.starts(("cpu",)).cumsum(dtype=np.int32) - 1
     ends, lengths = (np.asarray(one.groupby(sample_of).median(), float) for one in (times, seconds))
     grid.set_samples(sample_of, ends, lengths)
+    return np.asarray(seconds, float)
+
+
+def _add(grid: Grid, sets: Instances) -> None:
+    seconds = _paced(grid, cpus := grid.instances("cpu"))
     for number in np.unique(sets.of_row):
-        events, own = _events(sets.names[number]), seconds.where(sets.of_row == number).to_numpy()
+        events, others = _events(sets.names[number]), sets.of_row != number
         for position, name in enumerate(name for name in grid.columns if name.startswith("pic")):
             event = events[position] if position < len(events) else _Event(name, True, False)
             of = cpus if event.metric else cpus.renamed(f"{event.name}/".__add__)
-            grid.add(event.metric or "event.count", of, grid.figures(name) / own)
+            rates = grid.figures(name) / seconds
+            rates[others] = np.nan
+            grid.add(event.metric or "event.count", of, rates)
 
 
 def _events(spec: str) -> list[_Event]:
