@@ -29,7 +29,8 @@ def at_pauses(source: Source) -> list[Source]:
         return [source]
     timed = [one for one in reading.samples if one.basis == "timed"]
     longest = max(timed, key=lambda one: len(one.ends), default=None)
-    own = [one for one in timed if longest and one.metric == longest.metric]
+    same = (one for one in timed if longest and one.metric == longest.metric)
+    own = {(id(one.ends), id(one.seconds)): one for one in same}.values()  # columns share times
     ends, rows = np.unique(np.concatenate([[], *(one.ends for one in own)]), return_index=True)
     seconds = np.concatenate([[], *(one.seconds for one in own)])[rows]
     starts = ends - seconds

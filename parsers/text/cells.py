@@ -119,6 +119,12 @@ def tails(strings: Any, skipped: Places) -> Any:
     return every.take(np.arange(0, len(every), 2))
 
 
+def _kept(strings: Any, wanted: Mask) -> Any:
+    """numpy packs a mask ten times as fast as Arrow does."""
+    bits = pa.py_buffer(np.packbits(wanted, bitorder="little"))
+    return strings.filter(pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits]))
+
+
 def forms_of(strings: Any) -> tuple[Any, Places]:
     """The different strings that are left when every digit is 0, and each string's among them."""
     characters = np.frombuffer(strings.buffers()[2] or b"", np.uint8)
@@ -184,9 +190,9 @@ class _Spellings:
         kinds[figured] = list(map(_rare_kind, forms.take(figured).to_pylist()))
         rare = (kinds := kinds.take(form_of)) != _COMMON
         self._pieces.append((rare, len(self)))
-        self._append(own.filter(rare))
+        self._append(_kept(own, rare))
         self._times.append(kinds[rare])
-        self._common.append(own.filter(~rare))
+        self._common.append(_kept(own, ~rare))
         return len(self._times[-1])
 
     def _append(self, strings: Any) -> None:
@@ -430,6 +436,16 @@ class Cells:
         else:  # the last entry is for the -1 of a figure that has no suffix
             found *= np.append(suffixed * float(base) ** np.arange(len(_SUFFIXES)), scale)[suffixes]
         return found
+
+    def convert_all(self) -> None:
+        """For a wide table that is all wanted: its figures lie in rows, far from their column's."""
+        before = (len(self.spellings) - len(self._figures[0]), 0)
+        values = np.pad(self._figures[0], before, constant_values=np.nan)
+        powers = np.pad(self._figures[1], before, constant_values=-1)
+        for at in range(1, before[0] + 1, _CELLS_AT_ONCE):
+            codes = at + flagged(self.kinds[: before[0] + 1][at : at + _CELLS_AT_ONCE] == 0)
+            values[codes], powers[codes] = self._converted(codes)
+        self._figures = values, powers
 
     def _converted(self, codes: Places) -> Values:
         if np.count_nonzero(new := changes(codes)) < len(codes) // 2:  # as the rows of one time do

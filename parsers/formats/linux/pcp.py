@@ -62,6 +62,7 @@ _HEADING = (
 def _parse(document: Document) -> Reading:
     reading = Reading(clock="wall")
     cells = whole_cells(document, reading, r"\.\d{3}$|\D$", delimiter_of(document.text))
+    cells.convert_all()
     # A figure that is missing leaves its cell empty, even at the end of a row.
     for grid in read_grids(document, reading, cells, _columns, lead=lambda _: 0):
         grid.stamps = grid.times("time", timestamp)
