@@ -48,7 +48,7 @@ class Table:
     def span(self) -> Window:
         """From the start of the first sample to the end of the last."""
         ends, first = self.ends, float(self.seconds[0])
-        return Window(float(ends[0]) - (first if first == first else 0.0), float(ends[-1]))
+        return Window(float(ends[0]) - (0.0 if math.isnan(first) else first), float(ends[-1]))
 
     @property
     def is_on_timeline(self) -> bool:

@@ -44,7 +44,7 @@ def unbroken(run: Run, starts: Floats, ends: Floats, level: Floats, phase: Part)
 
 def cut_at_stalls(idle: NDArray[np.bool_]) -> list[int]:
     """Both ends, and where the work stopped and went on, unless stopping is its rhythm."""
-    stops, whole = stretches_of(idle), [0, len(idle)]
+    stops, whole = _stretches(idle), [0, len(idle)]
     shortest = max(SHORTEST_PHASE, _HARMLESS * len(idle))
     if len(stops) > _MOST_PAUSES:
         return whole
@@ -52,7 +52,7 @@ def cut_at_stalls(idle: NDArray[np.bool_]) -> list[int]:
     return cuts if np.diff(cuts).min() >= SHORTEST_PHASE else whole
 
 
-def stretches_of(chosen: NDArray[np.bool_]) -> list[Part]:
+def _stretches(chosen: NDArray[np.bool_]) -> list[Part]:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -61,7 +61,7 @@ def _pauses(level: Floats, seconds: Floats) -> list[Part]:
     typical = np.median(level)
     if np.median(np.abs(level - typical)) > _STEADY * typical:
         return []
-    dips = stretches_of(level < _DIP * typical)
+    dips = _stretches(level < _DIP * typical)
     lost = (typical - level) * seconds
     pauses = [
         (start, end)
@@ -95,6 +95,4 @@ def _lives(table: Table) -> list[float]:
 
 
 def on_timeline(table: Table | None) -> bool:
-    if table is None or table.basis != "timed" or not table.aligned or not len(table.values):
-        return False
-    return not np.isnan(table.seconds).any()
+    return table is not None and table.is_on_timeline and not np.isnan(table.seconds).any()

@@ -60,7 +60,7 @@ def _figures_apart(lines: Any) -> tuple[Any, Any, Any]:
         np.uint8,
     )
     inside = text - ord("0") < 10
-    # No load tool groups thousands, so a comma is a point.
+    # No load tool groups thousands, so a comma is a point. `| 2` turns "," into ".".
     points = np.flatnonzero((text[1:-1] | 2 == ord(".")) & inside[:-2] & inside[2:]) + 1
     inside[points] = True
     starts, ends = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2).T
