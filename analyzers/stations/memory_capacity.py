@@ -71,8 +71,9 @@ def _stalled(system: System) -> float:
         return max(waiting / (waiting + running) if waiting else 0.0, pressure)
     iowait = min(times["iowait"] * (view.cpu_count or 1), 1.0) if times else 0.0
     # What comes back from swap and from no disk is unpacked by the kernel, from zram or zswap.
-    read = view.rates("disk.read_bytes").drop(["zram0"], errors="ignore")
-    packed = (view.rate("ram.swap_in") or 0.0) - read.sum() if len(read) else 0.0
+    read = view.rates("disk.read_bytes")
+    from_disks = sum(rate for name, rate in read.items() if not str(name).startswith("zram"))
+    packed = (view.rate("ram.swap_in") or 0.0) - from_disks if len(read) else 0.0
     unpacking = min(times["system"], packed / _UNPACKED / (view.cpu_count or 1)) if times else 0.0
     return max(pressure, view.amount("pressure.io", "some") or 0.0, iowait, unpacking)
 

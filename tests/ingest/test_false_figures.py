@@ -2,7 +2,10 @@
 
 import pytest
 
+from narrows import diagnose
 from narrows.model.errors import InputError
+from narrows.model.inventory import Inventory
+from support.hosts import steady_run
 from support.pastes import NIC_COLUMNS, clock, diagnosed, each_run, top
 
 KIB = 8 * 1024
@@ -164,3 +167,11 @@ def test_results_under_one_prompt_may_have_run_at_once(tmp_path):
     result = diagnosed(tmp_path, "$ seq 2 | xargs -P2 -I{} netperf -H peer\n" + netperf * 2)
     assert len(result.runs) == 2
     assert any("--together" in warning for warning in result.runs[0].run.warnings)
+
+
+@pytest.mark.parametrize("device", ["zram0", "zram3"])
+def test_compressed_swap_is_no_disk_whatever_its_number(device):
+    swapped = {"ram.swap_in": {"all": 180e6}, "ram.swap_out": {"all": 180e6}}
+    cpus = {"cpu.user": {"all": 0.12}, "cpu.system": {"all": 0.86}, "cpu.idle": {"all": 0.02}}
+    run = steady_run(swapped | cpus | {"disk.read_bytes": {device: 180e6}}, Inventory(cpu_count=2))
+    assert diagnose(run).verdict.kind == "memory-capacity"
